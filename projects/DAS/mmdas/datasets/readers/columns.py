@@ -1,0 +1,85 @@
+"""Finding x, y and z among the columns of a table."""
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...errors import DataError
+from .contents import Contents
+
+UNIT_IN_BRACKETS = re.compile(r'\(.*?\)|\[.*?\]')
+# Words that may stand beside an axis, as in `pos_x` or `X coordinate mm`.
+_FILLER = frozenset(
+    'pos position point points pt coord coords coordinate koordinate vertex '
+    'location world global m mm cm um µm in inch ft'.split())
+_AXIS_NAMES = (('x', 'px', 'posx', 'easting', 'east', 'e'),
+               ('y', 'py', 'posy', 'northing', 'north', 'n'),
+               ('z', 'pz', 'posz', 'elevation', 'elev', 'height', 'h'))
+
+
+def named_axes(names: Sequence[str]) -> list[int] | None:
+    """Return the positions of x, y and z, or None if one is not named."""
+    words = [_key_word(name) for name in names]
+    axes = []
+    for aliases in _AXIS_NAMES:
+        word = next((alias for alias in aliases if alias in words), None)
+        if word is None:
+            return None
+        found = [i for i, other in enumerate(words) if other == word]
+        if len(found) > 1:
+            raise DataError(
+                f'has {len(found)} columns that could be {aliases[0]}: '
+                f'{", ".join(names[i] for i in found)}. Keep or rename one.')
+        axes += found
+    return axes
+
+
+def _key_word(name: str) -> str:
+    words = re.findall(r'[^\W_]+', UNIT_IN_BRACKETS.sub('', name).lower())
+    return ' '.join(word for word in words if word not in _FILLER)
+
+
+def unnamed_axes(table: np.ndarray) -> slice:
+    """Locate x, y and z in an (n, C) table: first, or after a point ID."""
+    if table.shape[1] == 3:
+        return slice(0, 3)
+    head = table[np.isfinite(table[:, :4]).all(1), :4]
+    whole = (head == np.round(head)).all(0)
+    if not whole[0] or len(head) < 2:
+        return slice(0, 3)
+    ids = np.unique(head[:, 0])
+    distinct = len(ids) == len(head)
+    if distinct and (not whole[1:3].all() or (ids == head[:, 0]).all()
+                     or ids[-1] - ids[0] == len(ids) - 1):
+        return slice(1, 4)
+    if whole[:3].all():
+        return slice(0, 3)
+    raise DataError(
+        f'has {table.shape[1]} unnamed columns, and the first holds repeated '
+        'whole numbers, which could be x or a label. Keep only x, y and z, '
+        'or name the columns in a header line.')
+
+
+def as_coordinates(values: np.ndarray) -> np.ndarray:
+    """Copy to native floats, float32 only where the file had no more."""
+    if values.dtype.kind not in 'fiu':
+        raise DataError(f'holds values of type {values.dtype}, not '
+                        'coordinates. Save the points as floats.')
+    narrow = values.dtype.kind == 'f' and values.dtype.itemsize <= 4
+    return np.array(values, np.float32 if narrow else np.float64, order='C')
+
+
+def from_records(records: np.ndarray) -> Contents:
+    """Read one cloud, and its integer `label`, from a structured array."""
+    records = records.reshape(-1)
+    names = records.dtype.names or ()
+    axes = named_axes(names)
+    if axes is None:
+        raise DataError(f'has no x, y and z among its fields '
+                        f'({", ".join(names)}). Export it with coordinates.')
+    points = np.stack([records[names[axis]] for axis in axes], axis=1)
+    labels = [
+        np.array(records[name], np.int64) for name in names
+        if name.lower() == 'label' and records.dtype[name].kind in 'iu'
+    ]
+    return Contents([as_coordinates(points)], labels[:1] or None)

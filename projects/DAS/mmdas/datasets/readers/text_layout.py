@@ -1,0 +1,98 @@
+"""Working out how a text table is written, so that pandas can read it."""
+import csv
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ...errors import DataError
+
+SEPARATORS = (';', '|', ',', '\t', ' ')
+COMMENT = ('#', '//', '%')
+
+_NUMBER = re.compile(
+    r'[-+]?((\d[\d.,\']*\d|\d)\.?|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)', re.I)
+_LINE = re.compile(r'^.*$', re.M)
+_MAX_PROBES = 100_000
+
+
+@dataclass
+class Layout:
+    """The shape of a text table.
+
+    Attributes:
+        separator (str): A space stands for any run of white space.
+        numeric (list[bool]): For each column, whether it holds numbers.
+        preamble (list[str]): The lines above the first point.
+        start (int): The offset of the first point in the text.
+    """
+
+    separator: str
+    numeric: list[bool]
+    preamble: list[str]
+    start: int
+
+
+def split(line: str, separator: str) -> list[str]:
+    """Split one line into unquoted fields."""
+    if separator == ' ':
+        line = ' '.join(line.split())
+    fields = next(csv.reader([line], delimiter=separator,
+                             skipinitialspace=True))
+    return [field.strip() for field in fields]
+
+
+def find_layout(text: str) -> Layout:
+    """Take a typical point as the model, and find where the points begin."""
+    separator, model = _typical_row(text)
+    numeric = _are_numbers(model)
+    preamble: list[str] = []
+    for line in _LINE.finditer(text):
+        fields = split(line[0], separator)
+        if not (line[0].lstrip().startswith(COMMENT)
+                or _is_heading(fields, model)):
+            break
+        preamble.append(line[0])
+    return Layout(separator, numeric, preamble, line.start())
+
+
+def _are_numbers(fields: list[str]) -> list[bool]:
+    return [bool(_NUMBER.fullmatch(field)) for field in fields]
+
+
+def _is_heading(fields: list[str], model: list[str]) -> bool:
+    """Tell whether a line above the points is a title, count or header."""
+    numbers = _are_numbers(fields)
+    if sum(numbers) < 3:
+        return bool(len(fields) < 3 or any(fields) or len(fields) != len(model))
+    if fields[0] and not numbers[0] and _NUMBER.fullmatch(model[0]):
+        return True
+    # Unless told otherwise, pandas heads its columns 0, 1, 2.
+    filled = list(filter(None, fields))
+    return (filled == [str(i) for i in range(len(filled))]
+            and not (fields[0] and all(map(str.isdigit, model))))
+
+
+def _typical_row(text: str) -> tuple[str, list[str]]:
+    """Return the separator and the fields of a line with three numbers."""
+    for line in _probes(text):
+        for separator in SEPARATORS:
+            fields = split(line, separator) if separator in line else []
+            if sum(_are_numbers(fields)) >= 3:
+                # Aligned columns are often set apart by several tabs.
+                aligned = separator == '\t' and ('\t\t' in line
+                                                 or line.startswith('\t'))
+                return (' ', split(line, ' ')) if aligned else (separator,
+                                                                fields)
+    raise DataError(
+        'has no line with three numbers. Write one point per line, as x y z, '
+        'or move the file away if it is not a point cloud.')
+
+
+def _probes(text: str) -> Iterator[str]:
+    """Yield lines from the middle on, where no header is, then the rest."""
+    for start in (text.rfind('\n', 0, len(text) // 2) + 1, 0):
+        for line in itertools.islice(_LINE.finditer(text, start),
+                                     _MAX_PROBES):
+            if not line[0].lstrip().startswith(COMMENT):
+                yield line[0]
