@@ -23,8 +23,8 @@ _NOTES_AND_LISTS = re.compile(
     r'((read_?me|licen[cs]e|copying|changelog|citation)([\W_].*)?'
     r'|notes?|info|credits|requirements|metadata|manifest|predictions'
     r'|labels|classes|categories|synsetoffset2category|(md5|sha\d+)sums?'
-    r'|(.*[_-])?(files|file_?list|(shape|class)_names)|modelnet\d+_(train|test)'
-    r')\.(txt|csv|tsv)|(train|val|test)([_-]list)?\.txt', re.I)
+    r'|(.*[_-])?(files|file_?list|(shape|class)_names))\.(txt|csv|tsv)'
+    r'|(modelnet\d+_)?(train|val|test)([_-]list)?\.txt', re.I)
 
 _TREES = """A domain is one of:
   cad/chair/a.obj            a folder for each class

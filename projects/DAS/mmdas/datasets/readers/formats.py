@@ -9,15 +9,30 @@ import numpy as np
 from ...errors import DataError
 from .arrays import read_h5, read_npy, read_npz
 from .contents import Contents
+from .gltf import read_gltf
+from .las import read_las
 from .limits import MAX_FILE_BYTES, check_count, check_precision
+from .meshes import read_obj, read_off, read_stl
+from .pcd import read_pcd
+from .ply import read_ply
+from .raw import read_bin
 from .refused import REFUSED
 from .text import read_text
 
 _READERS: dict[str, Callable[[Path], Contents]] = {
+    '.glb': read_gltf,
+    '.gltf': read_gltf,
     '.h5': read_h5,
     '.hdf5': read_h5,
+    '.las': read_las,
+    '.laz': read_las,
     '.npy': read_npy,
     '.npz': read_npz,
+    '.obj': read_obj,
+    '.off': read_off,
+    '.pcd': read_pcd,
+    '.ply': read_ply,
+    '.stl': read_stl,
     **dict.fromkeys(('.asc', '.csv', '.pts', '.tsv', '.txt', '.xyz', '.xyzi',
                      '.xyzn', '.xyzrgb'), read_text),
 }
@@ -80,6 +95,8 @@ def _read(path: Path, bin_columns: int | None) -> Contents:
     if not status.st_size:
         raise DataError('is empty (0 bytes). Copy or export it again.')
     check_count(status.st_size, MAX_FILE_BYTES, 'bytes')
+    if suffix == '.bin':
+        return read_bin(path, bin_columns)
     return _READERS[suffix](path)
 
 

@@ -64,7 +64,7 @@ def _is_heading(fields: list[str], model: list[str]) -> bool:
     """Tell whether a line above the points is a title, count or header."""
     numbers = _are_numbers(fields)
     if sum(numbers) < 3:
-        return bool(len(fields) < 3 or any(fields) or len(fields) != len(model))
+        return any(fields) or len(fields) != len(model)
     if fields[0] and not numbers[0] and _NUMBER.fullmatch(model[0]):
         return True
     # Unless told otherwise, pandas heads its columns 0, 1, 2.

@@ -1,0 +1,77 @@
+"""LAS and LAZ files."""
+import struct
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from ...errors import DataError
+from .contents import Contents
+from .limits import check_complete, check_count
+
+_CHUNK_BYTES = 2**25
+_VLR_BYTES = 54
+_GEOGRAPHIC_MODEL = (1024, 2)  # the GeoTIFF key and value
+
+
+def read_las(path: Path) -> Contents:
+    """Read scaled and offset coordinates as float64."""
+    import laspy
+
+    size = path.stat().st_size
+    with path.open('rb') as stream:
+        _check_header(stream, size)
+        # The parallel decoder's thread pool hangs in a forked process.
+        reader = laspy.LasReader(stream, closefd=False, read_evlrs=False,
+                                 laz_backend=laspy.LazBackend.Lazrs)
+        header = reader.header
+        count, row_bytes = header.point_count, header.point_format.size
+        check_count(count)
+        _check_projected(header)
+        if header.are_points_compressed:
+            _check_chunk_table(stream, header, size)
+        else:
+            check_complete((size - header.offset_to_point_data) // row_bytes,
+                           count)
+        chunks = [np.stack([chunk.x, chunk.y, chunk.z], axis=1) for chunk in
+                  reader.chunk_iterator(_CHUNK_BYTES // row_bytes)]
+    return Contents([np.concatenate(chunks)] if chunks else [])
+
+
+def _check_header(stream: BinaryIO, size: int) -> None:
+    """Refuse a count of header records that laspy would loop over for ever."""
+    start = stream.read(104)
+    stream.seek(0)
+    if not start.startswith(b'LASF'):
+        raise DataError('does not start as a LAS file does. Export it again.')
+    data_offset, records = struct.unpack_from('<II', start, 96)
+    check_complete(size, max(data_offset, records * _VLR_BYTES), 'bytes')
+
+
+def _check_chunk_table(stream: BinaryIO, header: Any, size: int) -> None:
+    """Refuse a table so large that the decoder would abort the process."""
+    position = stream.tell()
+    stream.seek(header.offset_to_point_data)
+    offset, = struct.unpack('<q', stream.read(8))
+    if offset == -1:  # written to a pipe, so the offset comes last
+        stream.seek(-8, 2)
+        offset, = struct.unpack('<q', stream.read(8))
+    check_complete(size, offset + 8, 'bytes')
+    stream.seek(offset)
+    _, chunks = struct.unpack('<II', stream.read(8))
+    check_count(chunks, header.point_count + 1, 'chunks')
+    stream.seek(position)
+
+
+def _check_projected(header: Any) -> None:
+    keys = [(key.id, key.value_offset)
+            for record in header.vlrs.get('GeoKeyDirectoryVlr')
+            for key in record.geo_keys]
+    systems = [record.string
+               for record in header.vlrs.get('WktCoordinateSystemVlr')]
+    geographic = _GEOGRAPHIC_MODEL in keys or any(
+        'GEOGC' in system and 'PROJC' not in system for system in systems)
+    if geographic and np.abs([header.mins, header.maxs])[:, :2].max() <= 360:
+        raise DataError(
+            'gives latitude and longitude, which distort a shape. Project it '
+            'to metres (UTM, for example) with PDAL or las2las.')

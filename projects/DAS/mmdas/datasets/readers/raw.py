@@ -1,0 +1,81 @@
+"""Headerless `.bin` files of float32 rows, as mmdet3d writes them."""
+from pathlib import Path
+
+import numpy as np
+
+from ...errors import DataError
+from .contents import Contents
+from .limits import MAX_COLUMNS, check_count
+
+_USUAL = ('KITTI has 4, nuScenes 5, ScanNet and SUN RGB-D 6, and '
+          'ScanObjectNN 11')
+
+
+def read_bin(path: Path, columns: int | None) -> Contents:
+    """Read rows of `columns` floats, after a leading count if one fits."""
+    if columns is None or columns < 3:
+        raise DataError(
+            'does not record how many values make a point. Say so with '
+            f'--bin-columns N, at least 3: {_USUAL}.')
+    size = path.stat().st_size
+    check_count(size // (4 * columns))
+    values = np.fromfile(path, '<f4')
+    if width := _counted_width(values):
+        if width != columns:
+            raise DataError(
+                f'starts with a count of {values[0]:.0f} points, which makes '
+                f'{width} columns, not {columns}. Set --bin-columns {width}.')
+        values = values[1:]
+    if size % 4 or len(values) % columns:
+        raise DataError(
+            f'has {size:,} bytes, which are not whole rows of {columns} '
+            f'float32 values. Check --bin-columns ({_USUAL}), or copy the '
+            'file again if it is cut short.')
+
+    points = values.reshape(-1, columns)[:, :3].astype(np.float32)
+    # Sensors mark a missing return with the largest float32.
+    if ((np.abs(points) > 1e15) & (np.abs(points) < 1e38)).mean() > 0.02:
+        raise DataError('does not hold float32 coordinates. Save it with '
+                        'points.astype("float32").tofile(path), or as NPY.')
+    if width := _likelier_width(values, columns):
+        raise DataError(
+            f'has values that repeat their pattern every {width}, not every '
+            f'{columns}. Check --bin-columns: {_USUAL}.')
+    return Contents([points])
+
+
+def _counted_width(values: np.ndarray) -> int | None:
+    """Return the row length if the first value counts the rows after it."""
+    if not len(values):
+        return None
+    for count in (float(values[0]), float(values[:1].view('<i4')[0])):
+        if count > 1 and count.is_integer():
+            width, rest = divmod(len(values) - 1, int(count))
+            if not rest and 3 <= width <= MAX_COLUMNS:
+                return width
+    return None
+
+
+def _likelier_width(values: np.ndarray, columns: int) -> int | None:
+    """Return a row length that plainly fits better than `columns`, if any.
+
+    A wrong length that happens to divide the file deals x, y, z and the
+    rest evenly over the columns, whereas true columns differ in level or
+    spread. This only ever refuses a file; it never picks the length.
+    """
+    sample = np.nan_to_num(values[:6000])
+    if len(sample) < 90:
+        return None
+    ranks = np.searchsorted(np.sort(sample), sample) / len(sample)
+    traits = np.stack([ranks, np.abs(ranks - 0.5)], axis=1)
+    traits = (traits - traits.mean(0)) / (traits.std(0) + 1e-9)
+
+    def explained(width: int) -> float:
+        rows = traits[:len(traits) // width * width].reshape(-1, width, 2)
+        return float((rows.mean(0)**2).mean() - 2 / len(rows))
+
+    scores = {width: explained(width) for width in range(3, 13)
+              if width % columns and not len(values) % width}
+    best = max(scores, key=lambda width: scores[width], default=None)
+    plain = best and scores[best] > 2 * max(explained(columns), 0.02)
+    return best if plain else None
