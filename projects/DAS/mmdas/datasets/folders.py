@@ -20,7 +20,7 @@ _SYSTEM_FOLDERS = ('__MACOSX', '__pycache__', '@eaDir', '$RECYCLE.BIN',
                    'System Volume Information')
 # Notes and lists share their suffixes with clouds, so go by their names.
 _NOTES_AND_LISTS = re.compile(
-    r'((read_?me|licen[cs]e|copying|changelog|citation)([\W_].*)?'
+    r'((read_?me|licen[cs]e|copying|changelog|citation)([\W_]\D*)?'
     r'|notes?|info|credits|requirements|metadata|manifest|predictions'
     r'|labels|classes|categories|synsetoffset2category|(md5|sha\d+)sums?'
     r'|(.*[_-])?(files|file_?list|(shape|class)_names))\.(txt|csv|tsv)'

@@ -9,9 +9,11 @@ from .contents import Contents
 
 UNIT_IN_BRACKETS = re.compile(r'\(.*?\)|\[.*?\]')
 # Words that may stand beside an axis, as in `pos_x` or `X coordinate mm`.
-_FILLER = frozenset(
-    'pos position point points pt coord coords coordinate koordinate vertex '
-    'location world global m mm cm um µm in inch ft'.split())
+_FILLER = {'pos', 'position', 'point', 'points', 'pt', 'coord', 'coords',
+           'coordinate', 'koordinate', 'vertex', 'location', 'world', 'global',
+           'm', 'mm', 'cm', 'um', 'µm', 'in', 'inch', 'ft'}
+_PARAVIEW = {f'points{mark}{i}': axis
+             for mark in ':_' for i, axis in enumerate('xyz')}
 _AXIS_NAMES = (('x', 'px', 'posx', 'easting', 'east', 'e'),
                ('y', 'py', 'posy', 'northing', 'north', 'n'),
                ('z', 'pz', 'posz', 'elevation', 'elev', 'height', 'h'))
@@ -35,7 +37,8 @@ def named_axes(names: Sequence[str]) -> list[int] | None:
 
 
 def _key_word(name: str) -> str:
-    words = re.findall(r'[^\W_]+', UNIT_IN_BRACKETS.sub('', name).lower())
+    name = UNIT_IN_BRACKETS.sub('', name).lower()
+    words = re.findall(r'[^\W_]+', _PARAVIEW.get(name, name))
     return ' '.join(word for word in words if word not in _FILLER)
 
 

@@ -29,7 +29,7 @@ def read_gltf(path: Path) -> Contents:
 
     data = path.read_bytes()
     binary = data.startswith(b'glTF')
-    scene = trimesh.load(
+    scene = trimesh.load_scene(
         io.BytesIO(_tidy_glb(data) if binary else _tidy_json(data)),
         file_type='glb' if binary else 'gltf', process=False,
         resolver=trimesh.resolvers.FilePathResolver(str(path)),

@@ -11,6 +11,7 @@ from .limits import check_complete, check_count
 
 _CHUNK_BYTES = 2**25
 _VLR_BYTES = 54
+_LAYERS = {6: 9, 7: 10, 8: 11, 9: 10, 10: 12}  # by point format
 _GEOGRAPHIC_MODEL = (1024, 2)  # the GeoTIFF key and value
 
 
@@ -29,7 +30,7 @@ def read_las(path: Path) -> Contents:
         check_count(count)
         _check_projected(header)
         if header.are_points_compressed:
-            _check_chunk_table(stream, header, size)
+            _check_chunks(stream, header, size)
         else:
             check_complete((size - header.offset_to_point_data) // row_bytes,
                            count)
@@ -48,8 +49,8 @@ def _check_header(stream: BinaryIO, size: int) -> None:
     check_complete(size, max(data_offset, records * _VLR_BYTES), 'bytes')
 
 
-def _check_chunk_table(stream: BinaryIO, header: Any, size: int) -> None:
-    """Refuse a table so large that the decoder would abort the process."""
+def _check_chunks(stream: BinaryIO, header: Any, size: int) -> None:
+    """Refuse damaged sizes, which the decoder would allocate unchecked."""
     position = stream.tell()
     stream.seek(header.offset_to_point_data)
     offset, = struct.unpack('<q', stream.read(8))
@@ -60,6 +61,16 @@ def _check_chunk_table(stream: BinaryIO, header: Any, size: int) -> None:
     stream.seek(offset)
     _, chunks = struct.unpack('<II', stream.read(8))
     check_count(chunks, header.point_count + 1, 'chunks')
+
+    # From format 6 on, a chunk is one raw point, a count, the sizes of its
+    # layers and then the layers.
+    form = header.point_format
+    start = header.offset_to_point_data + 8
+    while form.id in _LAYERS and start < offset:
+        stream.seek(start + form.size + 4)
+        layers = stream.read(4 * (_LAYERS[form.id] + form.num_extra_bytes))
+        start = stream.tell() + sum(np.frombuffer(layers, '<u4').tolist())
+        check_complete(offset, start, 'bytes of points')
     stream.seek(position)
 
 

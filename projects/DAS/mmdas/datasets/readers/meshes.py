@@ -3,6 +3,7 @@
 trimesh reads all of an STL file but only the vertices of OBJ and OFF, since
 it turns their faces into triangles before concave ones can be told apart.
 """
+import codecs
 import io
 import re
 from pathlib import Path
@@ -13,7 +14,7 @@ from ...errors import DataError
 from .contents import Contents
 from .decoding import decode
 from .limits import MAX_FACES, check_complete, check_count
-from .polygons import NO_FACES, triangulate
+from .polygons import triangulate
 from .surface import sample_surface
 
 _STL_HEADER_BYTES, _STL_FACE_BYTES = 84, 50
@@ -79,10 +80,8 @@ def read_stl(path: Path) -> Contents:
     from trimesh.exchange.stl import load_stl_ascii, load_stl_binary
 
     data = path.read_bytes()
-    # Binary files may begin with "solid" too, but the top byte of their
-    # face count is no letter.
-    if len(data) >= _STL_HEADER_BYTES and data[83] < 9 and not data.startswith(
-            (b'\xff\xfe', b'\xfe\xff')):
+    # Binary files may begin with "solid" too, but only they have zero bytes.
+    if b'\0' in data[80:200] and not data.startswith(codecs.BOM_UTF16_LE):
         count = int.from_bytes(data[80:84], 'little')
         check_count(count, MAX_FACES, 'faces')
         found = (len(data) - _STL_HEADER_BYTES) // _STL_FACE_BYTES
@@ -94,7 +93,7 @@ def read_stl(path: Path) -> Contents:
         loaded = load_stl_binary(io.BytesIO(bytes(80) + faces))
     else:
         text = decode(data).replace(',', '.').lower()
-        if 'endsolid' not in text[text.rfind('endfacet') + 1:]:
+        if 'endsolid' not in text.rstrip('\0\x1a\t\n ').rpartition('\n')[2]:
             raise DataError('is cut short, or not an STL file: it does not '
                             'end with "endsolid". Copy or export it again.')
         loaded = load_stl_ascii(io.StringIO(text))
@@ -102,7 +101,7 @@ def read_stl(path: Path) -> Contents:
 
     parts = loaded['geometry'].values() if 'geometry' in loaded else [loaded]
     vertices = np.concatenate([part['vertices'] for part in parts]
-                              or [NO_FACES])
+                              or [np.empty((0, 3))])
     check_complete(len(vertices) // 3, count, 'faces')
     return sample_surface(vertices, np.arange(len(vertices)).reshape(-1, 3))
 

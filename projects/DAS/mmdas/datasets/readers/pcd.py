@@ -3,6 +3,7 @@ import io
 import re
 import struct
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -100,5 +101,5 @@ def _load(fields: list[Field], points: int, encoding: str,
                  WIDTH=[points], POINTS=[points], DATA=[encoding])
     header = ''.join(f'{key} {" ".join(map(str, values))}\n'
                      for key, values in lines.items())
-    stream = io.BufferedReader(io.BytesIO(header.encode() + body))
+    stream: Any = io.BytesIO(header.encode() + body)
     return PointCloud.from_fileobj(stream).pc_data

@@ -6,8 +6,6 @@ import numpy as np
 
 from .surface import check_indices
 
-NO_FACES = np.empty((0, 3), np.int64)
-
 
 def triangulate(vertices: np.ndarray,
                 polygons: Iterable[Sequence]) -> np.ndarray:
@@ -21,7 +19,7 @@ def triangulate(vertices: np.ndarray,
         if len(polygon) >= 3:
             by_size[len(polygon)].append(polygon)
 
-    triangles = [NO_FACES]
+    triangles = [np.empty((0, 3), np.int64)]
     for size, group in by_size.items():
         faces = np.array(group, dtype=np.int64)
         check_indices(faces, len(vertices))

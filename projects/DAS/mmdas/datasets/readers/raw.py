@@ -5,7 +5,7 @@ import numpy as np
 
 from ...errors import DataError
 from .contents import Contents
-from .limits import MAX_COLUMNS, check_count
+from .limits import MAX_COLUMNS, check_complete, check_count
 
 _USUAL = ('KITTI has 4, nuScenes 5, ScanNet and SUN RGB-D 6, and '
           'ScanObjectNN 11')
@@ -26,6 +26,8 @@ def read_bin(path: Path, columns: int | None) -> Contents:
                 f'starts with a count of {values[0]:.0f} points, which makes '
                 f'{width} columns, not {columns}. Set --bin-columns {width}.')
         values = values[1:]
+    elif _starts_with_count(values):
+        check_complete((len(values) - 1) // columns, int(values[0]))
     if size % 4 or len(values) % columns:
         raise DataError(
             f'has {size:,} bytes, which are not whole rows of {columns} '
@@ -56,6 +58,12 @@ def _counted_width(values: np.ndarray) -> int | None:
     return None
 
 
+def _starts_with_count(values: np.ndarray) -> bool:
+    """Tell whether the first value is whole and far above those after it."""
+    return bool(len(values) > 1 and float(values[0]).is_integer()
+                and 2 * np.abs(values[1:]).max() < values[0] < 1e15)
+
+
 def _likelier_width(values: np.ndarray, columns: int) -> int | None:
     """Return a row length that plainly fits better than `columns`, if any.
 
@@ -76,6 +84,7 @@ def _likelier_width(values: np.ndarray, columns: int) -> int | None:
 
     scores = {width: explained(width) for width in range(3, 13)
               if width % columns and not len(values) % width}
-    best = max(scores, key=lambda width: scores[width], default=None)
-    plain = best and scores[best] > 2 * max(explained(columns), 0.02)
-    return best if plain else None
+    # Multiples of the true length fit as well as it does.
+    floor = max(2 * explained(columns), 0.04 + 8 / len(sample)**0.75,
+                0.8 * max(scores.values(), default=0))
+    return next((width for width in scores if scores[width] > floor), None)

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...errors import DataError
-from .columns import UNIT_IN_BRACKETS, named_axes, unnamed_axes
+from .columns import unnamed_axes
 from .contents import Contents
 from .decoding import decode
 from .limits import check_complete, check_count
-from .text_layout import SEPARATORS, Layout, find_layout, split
+from .text_header import check_unnamed, header_axes
+from .text_layout import Layout, find_layout, split
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,9 +21,7 @@ _NAN = ['nan', 'NaN', 'NAN', '-nan', 'nan(ind)', '-nan(ind)', '1.#QNAN', 'NA',
         'N/A', 'n/a', 'null', 'NULL', 'None']
 _COUNT_LINE = re.compile(r'\n[ \t]*(\d+)[ \t;,]*(?=\n)')
 _IGNORED_LINE = re.compile(r'\n[ \t]*(?:#|//|%)[^\n]*')
-_DEGREES = re.compile(r'\b(lat|latitude)\b.*\b(lon|lng|long|longitude)\b'
-                      r'|\b(lon|lng|long|longitude)\b.*\b(lat|latitude)\b',
-                      re.I)
+_SUMMARY_LINE = re.compile(r'^"?(total|sum|mean|average)\b', re.I | re.M)
 
 
 def read_text(path: Path) -> Contents:
@@ -43,17 +42,36 @@ def read_text(path: Path) -> Contents:
 
     frame = _parse(body, layout)
     check_complete(len(frame), declared)
-    axes = _header_axes(layout)
-    columns = axes or np.flatnonzero(layout.numeric)[:4].tolist()
+    if summary := _SUMMARY_LINE.search(body[-2000:]):
+        raise DataError(f'ends with a {summary[1]!r} line, which is not a '
+                        'point. Remove that line.')
+    return Contents([_coordinates(frame, layout, body)])
+
+
+def _coordinates(frame: 'pd.DataFrame', layout: Layout,
+                 body: str) -> np.ndarray:
+    """Pick x, y and z by their names, or else by their position."""
+    numeric = [i for i in frame if _holds_numbers(frame[i])]
+    named = header_axes(layout, len(numeric))
+    columns = named or numeric[:4]
+    if len(columns) < 3:
+        raise DataError('has fewer than three columns of numbers. Write one '
+                        'point per line, as x y z in plain numbers.')
     table = np.stack([_numbers(frame[i], body) for i in columns], axis=1)
-    return Contents([np.ascontiguousarray(table[:, unnamed_axes(table)])])
+    axes = unnamed_axes(table)
+    if not named and len(numeric) > axes.stop:
+        check_unnamed(layout)
+    return np.ascontiguousarray(table[:, axes])
 
 
 def _declared_count(layout: Layout) -> int:
     """Return the number on a count line just above the points, or 0."""
     above = ''.join(layout.preamble[-1:])
     match = _COUNT_LINE.match(f'\n{above}\n')
-    return int(match[1]) if match else 0
+    # A full row with only its first value is the ID of a missing point.
+    if not match or len(split(above, layout.separator)) == len(layout.model):
+        return 0
+    return int(match[1])
 
 
 def _with_decimal_points(body: str, separator: str) -> str:
@@ -81,7 +99,7 @@ def _parse(body: str, layout: Layout) -> 'pd.DataFrame':
     """Read the rows, which must all be as long as the typical one."""
     import pandas as pd
 
-    spaced, width = layout.separator == ' ', len(layout.numeric)
+    spaced, width = layout.separator == ' ', len(layout.model)
     # pandas pads short rows, and takes a long first row to hold an index.
     head, tail = body.lstrip('\n')[:9999], body[-9999:].rstrip('\n ')
     for line in (head.partition('\n')[0], tail.rpartition('\n')[2]):
@@ -104,7 +122,7 @@ def _parse(body: str, layout: Layout) -> 'pd.DataFrame':
 
 def _ragged(body: str, layout: Layout) -> DataError:
     """Describe the first row whose length differs from the typical one."""
-    width = len(layout.numeric)
+    width = len(layout.model)
     for number, line in enumerate(io.StringIO(body), start=1):
         fields = split(line.rstrip('\n'), layout.separator)
         if any(fields) and len(fields) != width:
@@ -114,6 +132,15 @@ def _ragged(body: str, layout: Layout) -> DataError:
                 'if the file is cut short, copy it again.')
     return DataError('has rows of different lengths or an unclosed quote. '
                      'Write one point per line, as x y z.')
+
+
+def _holds_numbers(column: 'pd.Series') -> bool:
+    """Tell numbers, even misspelt ones, from names, dates and blanks."""
+    if column.dtype.kind in 'fiu':
+        return not np.isnan(column.to_numpy()).all()
+    sample = column.dropna()[:100].astype(str)
+    return sample.str.fullmatch(r'[-+−(]?[\d.,\'\s]+([eE][-+]?\d+)?[-)]?'
+                                r'|.*\d\.\d+ ?[a-zµ]{1,2}').mean() > 0.5
 
 
 def _numbers(column: 'pd.Series', body: str) -> np.ndarray:
@@ -130,30 +157,6 @@ def _numbers(column: 'pd.Series', body: str) -> np.ndarray:
         line = body.count('\n', 0, max(body.find(value), 0)) + 1
         raise DataError(
             f'line {line} has {value[:40]!r} in place of a coordinate. Write '
-            'plain numbers, without units or thousands separators, or remove '
-            'that line.')
+            'plain numbers, without units or thousands separators; if that '
+            'column is no coordinate, name x, y and z in a header line.')
     return values.to_numpy(np.float64)
-
-
-def _header_axes(layout: Layout) -> list[int] | None:
-    """Return the columns that a header calls x, y and z, if one does."""
-    width = len(layout.numeric)
-    for line in reversed(layout.preamble):
-        line = UNIT_IN_BRACKETS.sub('', line).lstrip('#/% ')
-        for separator in (layout.separator, *SEPARATORS):
-            names = split(line, separator)
-            axes = named_axes(names)
-            if axes and max(axes) < width and (len(names) == width
-                                               or max(axes) == 2 == width - 1):
-                return axes
-            if axes and max(axes) > 2 and sum(layout.numeric) > 3:
-                raise DataError(
-                    f'has {len(names)} names in its header ({line[:60]!r}) '
-                    f'for {width} columns. Give each column one name, '
-                    'without spaces.')
-        if _DEGREES.search(line):
-            raise DataError(
-                'gives latitude and longitude, which distort a shape. '
-                'Project it to metres (UTM, for example) and call the '
-                'columns x, y and z.')
-    return None

@@ -13,6 +13,7 @@ COMMENT = ('#', '//', '%')
 _NUMBER = re.compile(
     r'[-+]?((\d[\d.,\']*\d|\d)\.?|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)', re.I)
 _LINE = re.compile(r'^.*$', re.M)
+_SPACED_NUMBERS = re.compile(r'[-+\d.eE]*\d(\s+[-+\d.eE]*\d)+')
 _MAX_PROBES = 100_000
 
 
@@ -22,13 +23,13 @@ class Layout:
 
     Attributes:
         separator (str): A space stands for any run of white space.
-        numeric (list[bool]): For each column, whether it holds numbers.
+        model (list[str]): The fields of a typical point.
         preamble (list[str]): The lines above the first point.
         start (int): The offset of the first point in the text.
     """
 
     separator: str
-    numeric: list[bool]
+    model: list[str]
     preamble: list[str]
     start: int
 
@@ -45,7 +46,6 @@ def split(line: str, separator: str) -> list[str]:
 def find_layout(text: str) -> Layout:
     """Take a typical point as the model, and find where the points begin."""
     separator, model = _typical_row(text)
-    numeric = _are_numbers(model)
     preamble: list[str] = []
     for line in _LINE.finditer(text):
         fields = split(line[0], separator)
@@ -53,7 +53,7 @@ def find_layout(text: str) -> Layout:
                 or _is_heading(fields, model)):
             break
         preamble.append(line[0])
-    return Layout(separator, numeric, preamble, line.start())
+    return Layout(separator, model, preamble, line.start())
 
 
 def _are_numbers(fields: list[str]) -> list[bool]:
@@ -63,14 +63,16 @@ def _are_numbers(fields: list[str]) -> list[bool]:
 def _is_heading(fields: list[str], model: list[str]) -> bool:
     """Tell whether a line above the points is a title, count or header."""
     numbers = _are_numbers(fields)
-    if sum(numbers) < 3:
-        return any(fields) or len(fields) != len(model)
-    if fields[0] and not numbers[0] and _NUMBER.fullmatch(model[0]):
-        return True
     # Unless told otherwise, pandas heads its columns 0, 1, 2.
     filled = list(filter(None, fields))
-    return (filled == [str(i) for i in range(len(filled))]
-            and not (fields[0] and all(map(str.isdigit, model))))
+    if filled == [str(i) for i in range(len(filled))]:
+        return not (len(filled) == len(model) and all(map(str.isdigit, model)))
+    # A point with a misspelt value must be reported, not skipped.
+    if (len(fields) == len(model) and sum(numbers) >= 2
+            and all(re.search(r'\d', field) for field in fields)):
+        return False
+    return sum(numbers) < 3 or bool(
+        fields[0] and not numbers[0] and _NUMBER.fullmatch(model[0]))
 
 
 def _typical_row(text: str) -> tuple[str, list[str]]:
@@ -78,12 +80,13 @@ def _typical_row(text: str) -> tuple[str, list[str]]:
     for line in _probes(text):
         for separator in SEPARATORS:
             fields = split(line, separator) if separator in line else []
-            if sum(_are_numbers(fields)) >= 3:
-                # Aligned columns are often set apart by several tabs.
-                aligned = separator == '\t' and ('\t\t' in line
-                                                 or line.startswith('\t'))
-                return (' ', split(line, ' ')) if aligned else (separator,
-                                                                fields)
+            if (sum(_are_numbers(fields)) < 3
+                    or any(map(_SPACED_NUMBERS.fullmatch, fields))):
+                continue
+            # Aligned columns are often set apart by several tabs.
+            if separator == '\t' and '\t\t' in f'\t{line}':
+                return ' ', split(line, ' ')
+            return separator, fields
     raise DataError(
         'has no line with three numbers. Write one point per line, as x y z, '
         'or move the file away if it is not a point cloud.')
