@@ -1,0 +1,14 @@
+"""Backbone, neck, heads, losses, objectives and the task models."""
+from .backbone import AdapterDGCNN
+from .heads import CloudHead, FoldingNetHead, G2LHead, PointHead
+from .losses import G2LContrastiveLoss
+from .neck import DAPSNeck
+from .objectives import Objective, View
+from .preprocessor import CloudPreprocessor
+from .task_model import CloudClassifier, PartSegmentor, TaskModel
+
+__all__ = [
+    'AdapterDGCNN', 'CloudClassifier', 'CloudHead', 'CloudPreprocessor',
+    'DAPSNeck', 'FoldingNetHead', 'G2LContrastiveLoss', 'G2LHead', 'Objective',
+    'PartSegmentor', 'PointHead', 'TaskModel', 'View'
+]

@@ -1,0 +1,31 @@
+"""Build a model's parts so that they fit its backbone."""
+import inspect
+from typing import Any
+
+from mmdet3d.registry import MODELS
+
+from ..errors import MMDASError
+
+
+def build_part(cfg: dict, sizes: dict) -> Any:
+    """Build a part, filling in the widths that its config leaves out.
+
+    A preset then resizes a model by changing the backbone alone.
+
+    Args:
+        cfg (dict): The part's config.
+        sizes (dict): Values for arguments of these names, where the part has
+            them. A part with parts of its own asks for ``sizes`` itself.
+    """
+    kind = cfg['type']
+    if isinstance(kind, str):
+        # `MODELS.get` first imports all of mmdet3d's models, in over a second.
+        kind = MODELS.module_dict.get(kind) or MODELS.get(kind)
+    if kind is None:
+        raise MMDASError(f'{cfg["type"]!r} is not a registered model. If it '
+                         'is your own, name its module in `custom_imports`.')
+    accepted = inspect.signature(kind).parameters
+    offered = dict(sizes, sizes=sizes)
+    filled = {name: offered[name] for name in accepted if name in offered}
+    given = {name: value for name, value in cfg.items() if name != 'type'}
+    return kind(**filled | given)

@@ -1,0 +1,90 @@
+"""DGCNN's two pooling layers, without the tensors that they pool over."""
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from .. import ops
+from .layers import Adapter, Dense, mlp
+
+_BLOCK = {'cpu': 1 << 20, 'cuda': 1 << 26}  # Activations held at once.
+
+
+class EdgeConv(nn.Module):
+    """Compute ``max_j MLP([x_j − x_i, x_i])`` over each point's neighbours.
+
+    With batch norm folded into it, the first layer is ``a_j + b_i`` for two
+    per-point products a and b. The activation is monotone, so an MLP of one
+    layer takes the maximum of a alone and never forms an edge.
+
+    Args:
+        in_channels (int): C.
+        channels (Sequence[int]): Widths of the MLP's layers.
+        slope (float): The activation's slope below zero.
+    """
+
+    def __init__(self, in_channels: int, channels: Sequence[int],
+                 slope: float) -> None:
+        super().__init__()
+        self.first = Dense(2 * in_channels, channels[0], slope)
+        self.rest = mlp(channels, slope)
+
+    @ops.full_precision
+    def forward(self, x: Tensor, index: Tensor) -> Tensor:
+        """Map x (B, N, C) with neighbours (B, N, k) to (B, N, D)."""
+        relative, absolute = self.first.linear.weight.chunk(2, dim=1)
+        weight, bias = ops.fold_batch_norm(
+            torch.cat([relative, absolute - relative], dim=1), self.first.norm,
+            lambda: ops.edge_moments(x, index))
+        for_neighbour, for_centre = weight.chunk(2, dim=1)
+        a = ops.linear(x, for_neighbour)
+        b = ops.linear(x, for_centre, bias)
+        if not self.rest:
+            return self.first.activate(ops.gather_max(a, index).add_(b))
+        edges = self.first.activate(ops.take(a, index) + b[:, :, None])
+        return self.rest(edges).max(dim=2).values
+
+
+class Embedding(nn.Module):
+    """Compute ``max_i (MLP(x_i) + adapter(x_i))`` over each cloud's points.
+
+    The winning point of each channel is found without gradient, a few clouds
+    at a time; the last layer is then differentiated at those points only.
+
+    Args:
+        channels (Sequence[int]): The input's width, then the MLP's.
+        slope (float): The activation's slope below zero.
+    """
+
+    def __init__(self, channels: Sequence[int], slope: float) -> None:
+        super().__init__()
+        self.rest = mlp(channels[:-1], slope)
+        self.last = Dense(channels[-2], channels[-1], slope)
+
+    def forward(self, x: Tensor, adapter: Adapter | None = None) -> Tensor:
+        """Map (B, N, C) to (B, D)."""
+        inner = self.rest(x)
+        weight, bias = self.last.fold(inner)
+        hidden = adapter.hidden(x) if adapter else inner
+
+        @torch.no_grad()
+        def find_winners(clouds: slice) -> Tensor:
+            out = ops.linear(inner[clouds], weight, bias)
+            if adapter:
+                out = self.last.activate(out).add_(adapter.up(hidden[clouds]))
+            return ops.argmax_points(out)
+
+        if torch.jit.is_tracing():
+            winners = find_winners(slice(None))
+        else:
+            block = _BLOCK.get(x.device.type, _BLOCK['cuda'])
+            step = max(1, block // (x.size(1) * len(weight)))
+            winners = torch.cat([
+                find_winners(slice(b, b + step))
+                for b in range(0, len(x), step)
+            ])
+        out = self.last.activate(ops.pick_linear(inner, weight, winners) + bias)
+        if adapter:
+            out = out + adapter.up.bias + ops.pick_linear(
+                hidden, adapter.up.weight, winners)
+        return out

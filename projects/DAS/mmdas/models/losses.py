@@ -1,0 +1,47 @@
+"""The global-to-local contrastive loss."""
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from mmdet3d.registry import MODELS
+from torch import Tensor, nn
+
+from ..errors import MMDASError
+
+
+@MODELS.register_module()
+class G2LContrastiveLoss(nn.Module):
+    """Ask each point to recognise its own cloud (Rao et al., 2020).
+
+    For point i of cloud n, with unit vectors f and g, the loss is
+    ``−log softmax_m(scale · f_in · g_m)[n]``, m running over the batch. It
+    is averaged over points and levels.
+
+    Args:
+        scale (float): The inverse temperature.
+        loss_weight (float): A factor on the result.
+    """
+
+    def __init__(self, scale: float = 64.0, loss_weight: float = 1.0) -> None:
+        super().__init__()
+        self.scale = scale
+        self.loss_weight = loss_weight
+
+    def forward(self, levels: Sequence[Tensor], code: Tensor) -> Tensor:
+        """Contrast local features with global ones; neither need be unit.
+
+        Args:
+            levels (Sequence[Tensor]): Local features, each (B, N, E).
+            code (Tensor): Global features, shape (B, E).
+        """
+        if len(code) < 2:
+            raise MMDASError('G2LContrastiveLoss contrasts the clouds of a '
+                             'batch; raise `batch_size` to 2 or more.')
+        code = F.normalize(code, dim=-1) * self.scale
+        own = torch.arange(len(code), device=code.device)[:, None]
+        losses = []
+        for x in levels:
+            # Dividing B dot products is cheaper than dividing E channels.
+            logits = code @ x.mT / x.norm(dim=-1).clamp(1e-12)[:, None]
+            losses.append(F.cross_entropy(logits, own.expand(x.shape[:2])))
+        return self.loss_weight * torch.stack(losses).mean()

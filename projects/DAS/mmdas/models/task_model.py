@@ -1,0 +1,189 @@
+"""The models: one for each task, over a shared base."""
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import torch
+from mmdet3d.registry import MODELS
+from mmengine.model import BaseModel
+from mmengine.structures import BaseDataElement
+from torch import Tensor, nn
+
+from ..errors import MMDASError
+from .build import build_part
+from .objectives import Objective, View
+
+
+class TaskModel(BaseModel):
+    """A backbone and a task head, trained by named objectives.
+
+    A training batch holds streams: ``inputs[stream]`` are clouds (B, N, 3)
+    and ``data_samples[stream]`` their labels, where there are any. A test
+    batch has the one stream ``'points'`` and a list of samples, as in mmdet3d.
+
+    Args:
+        backbone (dict): Config of the backbone.
+        head (dict): Config of the task head.
+        neck (dict, optional): Config of a ``DAPSNeck``.
+        objectives (dict, optional): Configs of the objectives, by name. Until
+            :meth:`set_objectives` is called, all have weight 1.
+        data_preprocessor (dict, optional): Config of the preprocessor.
+        train_cfg (dict, optional): Unused; ``init_model`` passes it.
+        init_cfg (dict, optional): How to initialise the weights.
+    """
+
+    def __init__(self,
+                 backbone: dict,
+                 head: dict,
+                 neck: dict | None = None,
+                 objectives: dict[str, dict] | None = None,
+                 data_preprocessor: dict | None = None,
+                 train_cfg: dict | None = None,
+                 init_cfg: dict | None = None) -> None:
+        preprocessor = data_preprocessor or dict(type='CloudPreprocessor')
+        super().__init__(build_part(preprocessor, {}), init_cfg)
+        self.backbone = build_part(backbone, {})
+        sizes = {
+            name: getattr(self.backbone, name)
+            for name in ('level_channels', 'global_channels')
+            if hasattr(self.backbone, name)
+        }
+        if 'global_channels' in sizes:
+            sizes['in_channels'] = sizes['global_channels']
+        self.head = build_part(head, sizes)
+        self.neck = build_part(neck, sizes) if neck else None
+        # Sorted, because MMEngine sorts the keys of a config that it saves.
+        self.objectives = nn.ModuleDict({
+            name: build_part(cfg, sizes)
+            for name, cfg in sorted((objectives or {}).items()) if cfg
+        })
+        self.weights = dict.fromkeys(self.objectives, 1.0)
+        self.sampling = self.neck is not None
+        #: The finished share of the current stage, from 0 to 1.
+        self.progress = 0.0
+
+    def set_objectives(self, weights: dict[str, float],
+                       sampling: bool) -> set[str]:
+        """Choose what training runs, and freeze the parts that it leaves idle.
+
+        Args:
+            weights (dict[str, float]): Each objective's weight. One that is
+                missing or 0 is not computed.
+            sampling (bool): Whether the neck samples points.
+
+        Returns:
+            set[str]: The streams that a batch must hold.
+        """
+        if unknown := sorted(set(weights) - set(self.objectives)):
+            raise MMDASError(f'A stage weights {unknown}, but the objectives '
+                             f'of the model are {list(self.objectives)}.')
+        self.weights = {name: w for name, w in sorted(weights.items()) if w}
+        self.sampling = sampling and self.neck is not None
+        for name, objective in self.objectives.items():
+            if name not in self.weights:
+                objective.requires_grad_(False)
+        active = list(self._active().values())
+        if self.neck and not any(o.uses_projections for o in active):
+            self.neck.requires_grad_(False)
+        return {stream for o in active for stream in o.streams}
+
+    def _active(self) -> dict[str, Objective]:
+        return {name: self.objectives[name] for name in self.weights}
+
+    def extract_feat(self, points: Tensor) -> dict:
+        """Run the backbone on clouds of shape (B, N, 3)."""
+        return self.backbone(points)
+
+    def _passes(self, views: dict[str, View],
+                objectives: Sequence[Objective]) -> Iterator[dict[str, View]]:
+        """Run the backbone, and again on the points that the neck keeps."""
+        corruption = objectives[0].corruption
+        if corruption:
+            views = {name: corruption(view) for name, view in views.items()}
+        projected = {
+            stream for o in objectives if o.uses_projections
+            for stream in o.streams
+        }
+        neck = self.neck
+        stages = neck.num_stages if (neck and self.sampling
+                                     and not corruption) else 0
+        for stage in range(stages + 1):
+            if neck and stage:
+                views = {
+                    name: view.keep(neck.select(view.feats)['kept_indices'])
+                    for name, view in views.items()
+                }
+            for name, view in views.items():
+                view.feats = self.extract_feat(view.points)
+                if neck and name in projected:
+                    view.feats = neck.project(view.feats)
+            yield views
+
+    def loss(self, inputs: dict[str, Tensor],
+             labels: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Compute ``loss_<name>`` for each objective, summed over passes."""
+        groups: dict[str, dict[str, Objective]] = defaultdict(dict)
+        for name, objective in self._active().items():
+            # The pseudo-labelled stream is absent when nothing was selected.
+            if inputs.keys() >= set(objective.streams):
+                groups[objective.pass_key][name] = objective
+        losses: dict[str, Tensor] = {}
+        for group in groups.values():
+            streams = sorted({s for o in group.values() for s in o.streams})
+            clean = {s: View(inputs[s], labels.get(s)) for s in streams}
+            for views in self._passes(clean, list(group.values())):
+                for name, objective in group.items():
+                    loss = self.weights[name] * objective(
+                        self, [views[s] for s in objective.streams])
+                    key = f'loss_{name}'
+                    losses[key] = losses.get(key, 0) + loss
+        return losses
+
+    def predict(
+        self,
+        inputs: dict[str, Tensor],
+        data_samples: list[BaseDataElement] | None = None
+    ) -> list[BaseDataElement]:
+        """Add the predictions for whole clouds to their samples."""
+        feats = self.extract_feat(inputs['points'])
+        logits = self.head(feats).float()
+        samples = data_samples or [BaseDataElement() for _ in logits]
+        for sample, cloud_logits in zip(samples, logits, strict=True):
+            sample.set_data(self.describe(cloud_logits))
+        return samples
+
+    def describe(self, logits: Tensor) -> dict:
+        """Turn one cloud's logits into the fields of its sample."""
+        raise NotImplementedError
+
+    def forward(self,
+                inputs: dict[str, Tensor] | Tensor,
+                data_samples: dict | list | None = None,
+                mode: str = 'tensor') -> dict | list | Tensor:
+        """Give logits, losses or samples, as MMEngine's ``mode`` asks."""
+        if isinstance(inputs, Tensor):
+            inputs = dict(points=inputs)
+        if mode == 'loss':
+            return self.loss(inputs, dict(data_samples or {}))
+        if mode == 'predict':
+            return self.predict(inputs, list(data_samples or ()))
+        return self.head(self.extract_feat(inputs['points']))
+
+
+@MODELS.register_module()
+class CloudClassifier(TaskModel):
+    """Names each cloud. Samples get ``pred_label`` (1,) and ``pred_score``
+    (C,), as in mmpretrain."""
+
+    def describe(self, logits: Tensor) -> dict:
+        return dict(pred_label=logits.argmax(0, keepdim=True),
+                    pred_score=logits.softmax(0))
+
+
+@MODELS.register_module()
+class PartSegmentor(TaskModel):
+    """Names each point. Samples get ``pred_label`` (N,) and ``pred_score``
+    (N, C)."""
+
+    def describe(self, logits: Tensor) -> dict:
+        return dict(pred_label=torch.argmax(logits, 1),
+                    pred_score=logits.softmax(1))

@@ -1,0 +1,322 @@
+"""Numba bodies of the primitives, for tensors on the CPU.
+
+Each function has the contract of its namesake in ``plain.py``. No result
+depends on the number of threads: sums that several points feed are split by
+cloud or by channel.
+"""
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+import torch
+from numba import prange
+from numba.cpython.unsafe.numbers import trailing_zeros
+from torch import Tensor
+
+from .linear import linear
+
+# Reassociation lets loops vectorise; NaN and infinity keep their meaning.
+_kernel = numba.njit(
+    parallel=True, cache=True, nogil=True, fastmath={'reassoc', 'contract'})
+_LANES = 128  # Queries that one task handles side by side.
+_BLOCK = 1 << 20  # Values of a block, which should stay in the cache.
+
+
+def _launch(kernel: Callable, *args: Tensor) -> None:
+    """Run a kernel on as many threads as torch uses."""
+    threads = torch.get_num_threads()
+    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+    # Numba's first start resizes the OpenMP pool, which torch shares.
+    if torch.get_num_threads() != threads:
+        torch.set_num_threads(threads)
+    kernel(*(arg.detach().contiguous().numpy() for arg in args))
+
+
+@_kernel
+def _top_k(dots: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
+    """For each column of ``dots + bias``, write its k largest rows.
+
+    A heap would mispredict a branch for most entries that it takes. Instead
+    the rows are dealt into groups. The k-th best of the groups' maxima is a
+    floor that barely more than k rows reach, and it is found for many
+    columns at once, without branches.
+    """
+    clouds, n, queries = dots.shape
+    k = out.shape[2]
+    groups = min(n, max(2 * k, min(n // 12, 8 * k)))
+    tasks = (queries + _LANES - 1) // _LANES
+    for task in prange(clouds * tasks):
+        b, start = task // tasks, task % tasks * _LANES
+        # Unsigned indices need no test for wrapping, so the loops vectorise.
+        first, width = np.uint64(start), np.uint64(min(_LANES,
+                                                       queries - start))
+        best = np.full((k, _LANES), -np.inf, dots.dtype)
+        peak = np.empty(_LANES, dots.dtype)
+        for group in range(groups):
+            peak[:] = -np.inf
+            for j in range(group, n, groups):
+                offset = bias[b, j]
+                for q in range(width):
+                    value = dots[b, j, first + q] + offset
+                    peak[q] = value if value > peak[q] else peak[q]
+            for slot in range(min(group + 1, k)):
+                for q in range(width):
+                    held, value = best[slot, q], peak[q]
+                    best[slot, q] = value if value > held else held
+                    peak[q] = held if value > held else value
+
+        reached = np.zeros(((n + 31) // 32, _LANES), np.uint32)
+        for j in range(n):
+            word, bit, offset = j >> 5, np.uint32(1 << (j & 31)), bias[b, j]
+            for q in range(width):
+                below = dots[b, j, first + q] + offset < best[k - 1, q]
+                reached[word, q] |= np.uint32(0) if below else bit
+
+        values = np.empty(k, dots.dtype)
+        for q in range(width):
+            found = 0
+            for word in range(len(reached)):
+                bits = reached[word, q]
+                while bits:
+                    j = word * 32 + np.int64(trailing_zeros(bits))
+                    bits &= bits - np.uint32(1)
+                    value = dots[b, j, first + q] + bias[b, j]
+                    slot = found
+                    if found >= k:
+                        slot, worst = 0, values[0]
+                        for i in range(1, k):
+                            if values[i] < worst:
+                                slot, worst = i, values[i]
+                        if not value > worst:
+                            continue
+                    values[slot], out[b, first + q, slot] = value, j
+                    found += 1
+
+
+def _blocks(x: Tensor, width: int) -> list[slice]:
+    """Cut a batch into runs of clouds with one block of (N, width) each."""
+    step = max(1, _BLOCK // (x.size(1) * width))
+    return [slice(b, b + step) for b in range(0, len(x), step)]
+
+
+def knn(x: Tensor, k: int) -> Tensor:
+    n = x.size(1)
+    out = torch.empty(len(x), n, k, dtype=torch.int32)
+    bias = x.square().sum(-1) * -0.5
+    step = max(_BLOCK // n, _LANES * torch.get_num_threads())
+    for clouds in _blocks(x, n):
+        block = x[clouds]
+        for first in range(0, n, step):
+            queries = block[:, first:first + step]
+            dots = (block @ queries.mT if len(block) > 1 else
+                    linear(block, queries[0]))
+            # Only a lone cloud is cut up, so the slice is contiguous.
+            _launch(_top_k, dots, bias[clouds],
+                    out[clouds, first:first + step])
+    return out
+
+
+@_kernel
+def _gather_max(x: np.ndarray, index: np.ndarray, out: np.ndarray,
+                winner: np.ndarray) -> None:
+    clouds, n, k = index.shape
+    for row in prange(clouds * n):
+        b, i = row // n, row % n
+        j = index[b, i, 0]
+        for c in range(x.shape[2]):
+            out[b, i, c], winner[b, i, c] = x[b, j, c], 0
+        for slot in range(1, k):
+            j = index[b, i, slot]
+            for c in range(x.shape[2]):
+                value, held = x[b, j, c], out[b, i, c]
+                out[b, i, c] = value if value > held else held
+                winner[b, i, c] = max(winner[b, i, c],
+                                      np.uint8(slot if value > held else 0))
+
+
+@_kernel
+def _scatter_max(grad: np.ndarray, index: np.ndarray, winner: np.ndarray,
+                 out: np.ndarray) -> None:
+    clouds, n, channels = grad.shape
+    for b in prange(clouds):
+        for i in range(n):
+            for c in range(channels):
+                j = np.uint32(index[b, i, winner[b, i, c]])
+                out[b, j, c] += grad[b, i, c]
+
+
+class _GatherMax(torch.autograd.Function):
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, index: Tensor) -> Tensor:
+        out = x.new_empty(x.shape)
+        winner = x.new_empty(x.shape, dtype=torch.uint8)
+        _launch(_gather_max, x, index, out, winner)
+        ctx.save_for_backward(index, winner)
+        return out
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        out = grad.new_zeros(grad.shape)
+        _launch(_scatter_max, grad, *ctx.saved_tensors, out)
+        return out, None
+
+
+gather_max = _GatherMax.apply
+
+
+@_kernel
+def _gather_sum(x: np.ndarray, index: np.ndarray, out: np.ndarray) -> None:
+    clouds, n, k = index.shape
+    for row in prange(clouds * n):
+        b, i = row // n, row % n
+        for slot in range(k):
+            j = index[b, i, slot]
+            for c in range(x.shape[2]):
+                out[b, i, c] += x[b, j, c]
+
+
+def gather_sum(x: Tensor, index: Tensor) -> Tensor:
+    out = x.new_zeros(x.shape)
+    _launch(_gather_sum, x, index, out)
+    return out
+
+
+@_kernel
+def _scatter_sum(x: np.ndarray, index: np.ndarray, out: np.ndarray) -> None:
+    clouds, n, k = index.shape
+    for b in prange(clouds):
+        for i in range(n):
+            for slot in range(k):
+                j = index[b, i, slot]
+                for c in range(x.shape[2]):
+                    out[b, j, c] += x[b, i, c]
+
+
+def scatter_sum(x: Tensor, index: Tensor) -> Tensor:
+    out = x.new_zeros(x.shape)
+    _launch(_scatter_sum, x, index, out)
+    return out
+
+
+@_kernel
+def _argmax_points(x: np.ndarray, out: np.ndarray) -> None:
+    clouds, n, channels = x.shape
+    tasks = (channels + _LANES - 1) // _LANES
+    for task in prange(clouds * tasks):
+        b, start = task // tasks, task % tasks * _LANES
+        first = np.uint64(start)
+        width = np.uint64(min(_LANES, channels - start))
+        best = np.full(_LANES, -np.inf, x.dtype)
+        winner = np.zeros(_LANES, np.int32)
+        for i in range(n):
+            for c in range(width):
+                value, held = x[b, i, first + c], best[c]
+                best[c] = value if value > held else held
+                winner[c] = max(winner[c], np.int32(i if value > held else 0))
+        for c in range(width):
+            out[b, first + c] = winner[c]
+
+
+def argmax_points(x: Tensor) -> Tensor:
+    out = torch.empty(len(x), x.size(2), dtype=torch.int64)
+    _launch(_argmax_points, x, out)
+    return out
+
+
+@_kernel
+def _pick_linear(x: np.ndarray, weight: np.ndarray, index: np.ndarray,
+                 out: np.ndarray) -> None:
+    for d in prange(len(weight)):
+        for b in range(len(x)):
+            i, total = index[b, d], out[b, d]
+            for c in range(x.shape[2]):
+                total += x[b, i, c] * weight[d, c]
+            out[b, d] = total
+
+
+@_kernel
+def _pick_linear_grad(grad: np.ndarray, x: np.ndarray, weight: np.ndarray,
+                      index: np.ndarray, x_grad: np.ndarray,
+                      weight_grad: np.ndarray) -> None:
+    for b in prange(len(x)):
+        for d in range(len(weight)):
+            i, scale = index[b, d], grad[b, d]
+            for c in range(x.shape[2]):
+                x_grad[b, i, c] += scale * weight[d, c]
+    for d in prange(len(weight)):
+        for b in range(len(x)):
+            i, scale = index[b, d], grad[b, d]
+            for c in range(x.shape[2]):
+                weight_grad[d, c] += scale * x[b, i, c]
+
+
+class _PickLinear(torch.autograd.Function):
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, index: Tensor) -> Tensor:
+        out = x.new_zeros(index.shape)
+        _launch(_pick_linear, x, weight, index, out)
+        ctx.save_for_backward(x, weight, index)
+        return out
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
+        x, weight, index = ctx.saved_tensors
+        grads = x.new_zeros(x.shape), weight.new_zeros(weight.shape)
+        _launch(_pick_linear_grad, grad, x, weight, index, *grads)
+        return *grads, None
+
+
+pick_linear = _PickLinear.apply
+
+
+@_kernel
+def _nearest(queries: np.ndarray, points: np.ndarray,
+             out: np.ndarray) -> None:
+    for b in prange(len(points)):
+        x, y, z = queries[b, 0], queries[b, 1], queries[b, 2]
+        best = np.full(len(x), np.inf, queries.dtype)
+        winner = np.zeros(len(x), np.int32)
+        for j in range(points.shape[1]):
+            px, py, pz = points[b, j, 0], points[b, j, 1], points[b, j, 2]
+            for i in range(len(x)):
+                dx, dy, dz = x[i] - px, y[i] - py, z[i] - pz
+                value, held = dx * dx + dy * dy + dz * dz, best[i]
+                best[i] = value if value < held else held
+                winner[i] = max(winner[i], np.int32(j if value < held else 0))
+        for i in range(len(x)):
+            out[b, i] = winner[i]
+
+
+def nearest(queries: Tensor, points: Tensor) -> Tensor:
+    out = torch.empty(queries.shape[:2], dtype=torch.int64)
+    _launch(_nearest, queries.mT, points, out)
+    return out
+
+
+@_kernel
+def _farthest_points(points: np.ndarray, out: np.ndarray) -> None:
+    for b in prange(len(points)):
+        x, y, z = points[b, 0], points[b, 1], points[b, 2]
+        gap = np.full(len(x), np.inf, points.dtype)
+        for slot in range(1, out.shape[1]):
+            j = out[b, slot - 1]
+            px, py, pz = x[j], y[j], z[j]
+            gap[j] = -1
+            for i in range(len(x)):
+                dx, dy, dz = x[i] - px, y[i] - py, z[i] - pz
+                value = dx * dx + dy * dy + dz * dz
+                gap[i] = value if value < gap[i] else gap[i]
+            winner, widest = 0, gap[0]
+            for i in range(1, len(x)):
+                if gap[i] > widest:
+                    winner, widest = i, gap[i]
+            out[b, slot] = winner
+
+
+def farthest_points(points: Tensor, count: int, start: Tensor) -> Tensor:
+    out = start[:, None].repeat(1, count)
+    _launch(_farthest_points, points.mT, out)
+    return out

@@ -1,0 +1,43 @@
+"""Matrix products over many points, by the fastest route torch has."""
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+# Multiply-adds below which a convolution's set-up costs more than it saves.
+_WORTH_IT = 1 << 23
+
+
+def _as_convolution(rows: Tensor, width: int) -> bool:
+    """Whether to run a product as a 1×1 convolution.
+
+    On the CPU torch gives convolutions to oneDNN and products to MKL, which
+    reaches half of oneDNN's rate on AMD processors.
+    """
+    return (rows.device.type == 'cpu' and rows.dtype == torch.float32
+            and not torch.jit.is_tracing() and rows.size(-1) >= 16
+            and rows.numel() * width >= _WORTH_IT
+            and torch.backends.mkldnn.is_available())
+
+
+def _image(rows: Tensor) -> Tensor:
+    """View (..., C) rows as a channels-last image, one pixel wide."""
+    return rows.reshape(1, -1, 1, rows.size(-1)).permute(0, 3, 1, 2)
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Compute ``F.linear(x, weight, bias)``: (..., C) to (..., D)."""
+    if not _as_convolution(x, weight.size(0)):
+        return F.linear(x, weight, bias)
+    # Dilation does nothing to a 1×1 kernel, but without it a single thread
+    # is sent back to MKL.
+    out = F.conv2d(_image(x), weight[:, :, None, None], bias, dilation=2)
+    return out.permute(0, 2, 3, 1).reshape(*x.shape[:-1], -1)
+
+
+def outer_sum(x: Tensor, y: Tensor) -> Tensor:
+    """Compute ``x.T @ y`` for rows (n, C) and (n, D), as (C, D)."""
+    if not _as_convolution(y, x.size(1)):
+        return x.T @ y
+    shape = (x.size(1), y.size(1), 1, 1)
+    return torch.nn.grad.conv2d_weight(
+        _image(y), shape, _image(x), dilation=2).flatten(1)

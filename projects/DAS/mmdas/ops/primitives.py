@@ -1,0 +1,113 @@
+"""The few functions that have a tuned body per device."""
+from types import ModuleType
+
+import torch
+from torch import Tensor
+
+from ..errors import MMDASError
+from . import cpu, plain
+from .precision import full_precision
+
+MAX_NEIGHBOURS = 256  # The winning neighbour is remembered in one byte.
+
+
+def _bodies(x: Tensor) -> ModuleType:
+    on_cpu = x.device.type == 'cpu' and not torch.jit.is_tracing()
+    return cpu if on_cpu else plain
+
+
+@torch.no_grad()
+@full_precision
+def knn(x: Tensor, k: int) -> Tensor:
+    """Find each point's nearest neighbours within its own cloud.
+
+    Args:
+        x (Tensor): Coordinates or features, shape (B, N, C).
+        k (int): Neighbours per point, counting the point itself.
+
+    Returns:
+        Tensor: Indices into N, shape (B, N, k), in no particular order.
+    """
+    if not 1 <= k <= min(x.size(1), MAX_NEIGHBOURS):
+        raise MMDASError(
+            f'k={k} must be from 1 to {MAX_NEIGHBOURS}, and at most the '
+            f"{x.size(1)} points in each cloud. Lower the backbone's "
+            '`num_samples` or keep more points.')
+    # Distances come from dot products, which cancel far from the origin.
+    return _bodies(x).knn(x - x.mean(1, keepdim=True), k)
+
+
+@full_precision
+def gather_max(x: Tensor, index: Tensor) -> Tensor:
+    """Take the maximum of x (B, N, C) over neighbours index (B, N, k)."""
+    return _bodies(x).gather_max(x, index)
+
+
+@torch.no_grad()
+def gather_sum(x: Tensor, index: Tensor) -> Tensor:
+    """Sum x (B, N, C) over neighbours index (B, N, k), without gradient."""
+    return _bodies(x).gather_sum(x, index)
+
+
+@torch.no_grad()
+def scatter_sum(x: Tensor, index: Tensor) -> Tensor:
+    """Add each row of x to its neighbours: :func:`gather_sum` transposed."""
+    return _bodies(x).scatter_sum(x, index)
+
+
+@torch.no_grad()
+@full_precision
+def argmax_points(x: Tensor) -> Tensor:
+    """Find each channel's largest point: (B, N, C) to indices (B, C)."""
+    return _bodies(x).argmax_points(x)
+
+
+@full_precision
+def pick_linear(x: Tensor, weight: Tensor, index: Tensor) -> Tensor:
+    """Evaluate each output of a linear layer at a point of its own.
+
+    Args:
+        x (Tensor): Shape (B, N, C).
+        weight (Tensor): Shape (D, C).
+        index (Tensor): Indices into N, shape (B, D).
+
+    Returns:
+        Tensor: ``out[b, d] = x[b, index[b, d]] · weight[d]``.
+    """
+    return _bodies(x).pick_linear(x, weight, index)
+
+
+@torch.no_grad()
+@full_precision
+def nearest(queries: Tensor, points: Tensor) -> Tensor:
+    """Find the nearest of points (B, N, 3) to each of queries (B, M, 3).
+
+    Returns:
+        Tensor: Indices into N, shape (B, M).
+    """
+    return _bodies(points).nearest(queries, points)
+
+
+@torch.no_grad()
+@full_precision
+def farthest_points(points: Tensor,
+                    count: int,
+                    start: Tensor | None = None) -> Tensor:
+    """Choose points one by one, each the farthest from those before it.
+
+    Args:
+        points (Tensor): Shape (B, N, 3).
+        count (int): How many to choose, from 1 to N.
+        start (Tensor, optional): The first choices, shape (B,). Random by
+            default.
+
+    Returns:
+        Tensor: Distinct indices into N, shape (B, count).
+    """
+    if not 1 <= count <= points.size(1):
+        raise MMDASError(f'count={count} must be from 1 to the '
+                         f'{points.size(1)} points in each cloud.')
+    if start is None:
+        start = torch.randint(
+            points.size(1), points.shape[:1], device=points.device)
+    return _bodies(points).farthest_points(points, count, start)
