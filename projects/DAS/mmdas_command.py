@@ -1,0 +1,195 @@
+"""The options of the ``mmdas`` command.
+
+This module stands outside the package, whose import loads torch and
+registers every component, so that ``--help`` and usage errors are instant.
+"""
+import importlib
+import os
+import signal
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from pathlib import Path
+
+_UP = dict(metavar='AXIS', choices=['x', 'y', 'z', '-x', '-y', '-z', 'none'])
+_UNIT = dict(choices=['m', 'cm', 'mm', 'in', 'ft'])
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(',') if name.strip()]
+
+
+def _add_run(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add('--method', metavar='M',
+        help='a method such as das, spl or source-only, or your own config')
+    add('--preset', choices=['small', 'full'],
+        help='small takes minutes on a CPU; full is the published size')
+    add('--epochs', type=int, metavar='N',
+        help='shrink or stretch the whole schedule to N epochs')
+    add('--seed', type=int, metavar='S', help='the random seed (default: 0)')
+    add('--work-dir', metavar='DIR', help='where results go')
+    add('--cfg-options', nargs='+', action='extend', default=[],
+        metavar='KEY=VALUE', help='override values of the config')
+
+
+def _add_config(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add('config', help='a config such as configs/das/pointda_m2s.py')
+    _add_run(parser)
+    add('--data-root', metavar='DIR', help='the folder of the data set')
+    add('--launcher', choices=['none', 'pytorch', 'slurm', 'mpi'],
+        default='none', help='what started the processes')
+    add('--local-rank', '--local_rank', type=int, default=0,
+        help='set by the launcher')
+
+
+def _add_reading(parser: ArgumentParser, skip: bool = True) -> None:
+    parser.add_argument('--bin-columns', type=int, metavar='N',
+                        help='values per point in .bin files')
+    if skip:
+        parser.add_argument('--skip-bad', action='store_true',
+                            help='leave out unusable files and go on')
+
+
+def _add_adapt(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add('source', nargs='?', metavar='SOURCE',
+        help='labelled clouds: a folder for each class, or h5 files')
+    add('target', metavar='TARGET',
+        help='the clouds to adapt to; labels are optional and only score')
+    add('--from', dest='model', metavar='MODEL',
+        help='adapt this model.pth, with no SOURCE')
+    _add_run(parser)
+    add('--resume', action='store_true', help='continue a stopped run')
+    add('--classes', type=_names, metavar='A,B,C',
+        help='drop other classes from every domain that has labels')
+    add('--known', type=_names, metavar='A,B',
+        help='drop other classes from the source; in the target they count '
+        'as unknown')
+    for domain in ('source', 'target'):
+        add(f'--{domain}-up', **_UP,
+            help=f"the {domain}'s up axis: x, y, z (default), -x, -y, -z, or "
+            'none for parts in any pose')
+    add('--keep-size', action='store_true',
+        help='let the model see sizes; needs both units')
+    for domain in ('source', 'target'):
+        add(f'--{domain}-unit', **_UNIT, help=f"the {domain}'s unit of length")
+    _add_reading(parser)
+
+
+def _add_predict(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add('model', metavar='MODEL', help='a model.pth')
+    add('paths', nargs='+', type=Path, metavar='PATH', help='files or folders')
+    add('--out', type=Path, required=True, metavar='FILE.csv',
+        help='where to write file,label,confidence')
+    add('--min-confidence', type=float, default=0.0, metavar='P',
+        help='answer "uncertain" below this probability')
+    add('--up', **_UP, help="the files' up axis (default: the target's)")
+    add('--unit', **_UNIT,
+        help="their unit, if the model keeps sizes (default: the target's)")
+    add('--device', help='such as cpu or cuda (default: a GPU if there is one)')
+    _add_reading(parser)
+
+
+def _add_export(parser: ArgumentParser) -> None:
+    parser.add_argument('model', type=Path, metavar='MODEL', help='a model.pth')
+    parser.add_argument('--out', type=Path, metavar='DIR',
+                        help='default: model-onnx, beside the model')
+
+
+def _add_demo(parser: ArgumentParser) -> None:
+    parser.add_argument('--work-dir', type=Path, default=Path('work_dirs/demo'),
+                        metavar='DIR', help='numbered if it exists')
+    parser.add_argument('--epochs', type=int, metavar='N',
+                        help='epochs of each run')
+
+
+def _add_train(parser: ArgumentParser) -> None:
+    _add_config(parser)
+    add = parser.add_argument
+    add('--resume', nargs='?', const='auto', metavar='PATH',
+        help='continue from a checkpoint (default: the latest)')
+    add('--amp', action='store_true', help='train in mixed precision')
+    add('--sync_bn', '--sync-bn', nargs='?', const='torch', default='none',
+        choices=['none', 'torch'], help='pool batch norm over the GPUs')
+    add('--auto-scale-lr', action='store_true',
+        help='scale the learning rate with the total batch size')
+
+
+def _add_test(parser: ArgumentParser) -> None:
+    _add_config(parser)
+    parser.add_argument('checkpoint', help='a model.pth or epoch_<n>.pth')
+    parser.add_argument('--show-dir', type=Path, metavar='DIR',
+                        help='write figures here')
+
+
+def _add_data(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar='ACTION')
+    check = actions.add_parser(
+        'check', help='read a domain, count its classes and draw samples')
+    check.set_defaults(command='data_check')
+    check.add_argument('path', metavar='PATH')
+    check.add_argument('--up', **_UP, default='z', help='the up axis')
+    check.add_argument('--out', type=Path, default=Path('contact-sheet.png'),
+                       metavar='FILE.png', help='where to draw the samples')
+    _add_reading(check, skip=False)
+    fetch = actions.add_parser(
+        'download', help='fetch and unpack an official benchmark')
+    fetch.set_defaults(command='data_download')
+    fetch.add_argument('name', choices=['pointda', 'graspnet', 'pointsegda'])
+    fetch.add_argument('--root', type=Path, default=Path('data'),
+                       metavar='DIR', help='default: data')
+
+
+def build_parser() -> ArgumentParser:
+    """Describe every command and option."""
+    parser = ArgumentParser(
+        'mmdas', description='Domain adaptation for point clouds.')
+    commands = parser.add_subparsers(required=True, metavar='COMMAND')
+    for name, add_options, summary in (
+        ('adapt', _add_adapt, 'train a model from two folders'),
+        ('predict', _add_predict, 'label files with a model'),
+        ('export', _add_export, 'write a model as ONNX'),
+        ('demo', _add_demo, 'compare source-only and DAS on made-up shapes'),
+        ('train', _add_train, 'train a config'),
+        ('test', _add_test, 'score a checkpoint'),
+        ('data', _add_data, 'check or download data'),
+    ):
+        command = commands.add_parser(name, help=summary, description=summary)
+        command.set_defaults(command=name)
+        add_options(command)
+    return parser
+
+
+def _join_negative_axes(words: Sequence[str]) -> list[str]:
+    """Turn ``--up -y`` into ``--up=-y``; argparse would see two options."""
+    joined: list[str] = []
+    for word in words:
+        if word in ('-x', '-y', '-z') and joined and joined[-1].endswith('-up'):
+            joined[-1] += f'={word}'
+        else:
+            joined.append(word)
+    return joined
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    """Run a command, and turn what users can fix into a plain message."""
+    words = sys.argv[1:] if argv is None else argv
+    args = build_parser().parse_args(_join_negative_axes(words))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        cli = importlib.import_module('mmdas.cli')
+    except ImportError as error:
+        sys.exit(f'mmdas: {error}')
+    try:
+        getattr(cli, args.command)(args)
+    except KeyboardInterrupt:
+        hint = ' Add --resume to the same command to continue.'
+        print(f'\nmmdas: stopped.{hint * ("resume" in args)}', file=sys.stderr)
+        sys.exit(130)
+    except (cli.MMDASError, OSError) as error:
+        if os.environ.get('MMDAS_TRACEBACK'):
+            raise
+        sys.exit(f'mmdas: {error}')

@@ -7,9 +7,16 @@ from .version import __version__
 
 allow_mmcv_lite()
 
-from . import datasets, engine, evaluation, models, visualization  # noqa: E402
+from . import (  # noqa: E402
+    apis,
+    datasets,
+    engine,
+    evaluation,
+    models,
+    visualization,
+)
 
 __all__ = [
-    '__version__', 'datasets', 'engine', 'evaluation', 'models',
+    '__version__', 'apis', 'datasets', 'engine', 'evaluation', 'models',
     'visualization'
 ]

@@ -1,0 +1,10 @@
+"""File readers, the cached store, datasets, the sampler and transforms."""
+from .datasets import DomainDataset, DomainPairDataset
+from .domain import Domain
+from .sampler import StreamSampler
+from .transforms import RandomCloudJitter, RandomCloudRotation
+
+__all__ = [
+    'Domain', 'DomainDataset', 'DomainPairDataset', 'RandomCloudJitter',
+    'RandomCloudRotation', 'StreamSampler'
+]

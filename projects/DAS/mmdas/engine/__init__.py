@@ -1,0 +1,15 @@
+"""Stages, hooks, selectors, model files, and building a Runner."""
+from .checkpoint_hook import SafeCheckpointHook
+from .config import build_config
+from .history_hook import HistoryHook
+from .model_file import load_model
+from .optim import BFloat16OptimWrapper
+from .runner import build_runner
+from .selectors import ConfidenceSelector
+from .self_paced_hook import SelfPacedPseudoLabelHook
+
+__all__ = [
+    'BFloat16OptimWrapper', 'ConfidenceSelector', 'HistoryHook',
+    'SafeCheckpointHook', 'SelfPacedPseudoLabelHook', 'build_config',
+    'build_runner', 'load_model'
+]

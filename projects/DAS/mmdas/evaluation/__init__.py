@@ -1,0 +1,4 @@
+"""Metrics."""
+from .metrics import DomainMetric, score
+
+__all__ = ['DomainMetric', 'score']

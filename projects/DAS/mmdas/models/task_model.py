@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from ..errors import MMDASError
 from .build import build_part
+from .features import global_feature
 from .objectives import Objective, View
 
 
@@ -60,6 +61,8 @@ class TaskModel(BaseModel):
         self.sampling = self.neck is not None
         #: The finished share of the current stage, from 0 to 1.
         self.progress = 0.0
+        #: A factor on every objective's weight.
+        self.loss_scale = 1.0
 
     def set_objectives(self, weights: dict[str, float],
                        sampling: bool) -> set[str]:
@@ -132,7 +135,7 @@ class TaskModel(BaseModel):
             clean = {s: View(inputs[s], labels.get(s)) for s in streams}
             for views in self._passes(clean, list(group.values())):
                 for name, objective in group.items():
-                    loss = self.weights[name] * objective(
+                    loss = self.loss_scale * self.weights[name] * objective(
                         self, [views[s] for s in objective.streams])
                     key = f'loss_{name}'
                     losses[key] = losses.get(key, 0) + loss
@@ -143,17 +146,17 @@ class TaskModel(BaseModel):
         inputs: dict[str, Tensor],
         data_samples: list[BaseDataElement] | None = None
     ) -> list[BaseDataElement]:
-        """Add the predictions for whole clouds to their samples."""
+        """Give each sample ``pred_label``, ``pred_score`` and the global
+        feature ``pred_feat``, from one pass over the whole cloud."""
         feats = self.extract_feat(inputs['points'])
         logits = self.head(feats).float()
         samples = data_samples or [BaseDataElement() for _ in logits]
-        for sample, cloud_logits in zip(samples, logits, strict=True):
-            sample.set_data(self.describe(cloud_logits))
+        for sample, label, scores, feature in zip(
+                samples, logits.argmax(-1).view(len(logits), -1),
+                logits.softmax(-1), global_feature(feats), strict=True):
+            sample.set_data(
+                dict(pred_label=label, pred_score=scores, pred_feat=feature))
         return samples
-
-    def describe(self, logits: Tensor) -> dict:
-        """Turn one cloud's logits into the fields of its sample."""
-        raise NotImplementedError
 
     def forward(self,
                 inputs: dict[str, Tensor] | Tensor,
@@ -171,19 +174,10 @@ class TaskModel(BaseModel):
 
 @MODELS.register_module()
 class CloudClassifier(TaskModel):
-    """Names each cloud. Samples get ``pred_label`` (1,) and ``pred_score``
-    (C,), as in mmpretrain."""
-
-    def describe(self, logits: Tensor) -> dict:
-        return dict(pred_label=logits.argmax(0, keepdim=True),
-                    pred_score=logits.softmax(0))
+    """Names each cloud: ``pred_label`` is (1,) and ``pred_score`` (C,), as in
+    mmpretrain."""
 
 
 @MODELS.register_module()
 class PartSegmentor(TaskModel):
-    """Names each point. Samples get ``pred_label`` (N,) and ``pred_score``
-    (N, C)."""
-
-    def describe(self, logits: Tensor) -> dict:
-        return dict(pred_label=torch.argmax(logits, 1),
-                    pred_score=logits.softmax(1))
+    """Names each point: ``pred_label`` is (N,) and ``pred_score`` (N, C)."""

@@ -19,6 +19,8 @@ from .linear import linear
 # Reassociation lets loops vectorise; NaN and infinity keep their meaning.
 _kernel = numba.njit(
     parallel=True, cache=True, nogil=True, fastmath={'reassoc', 'contract'})
+# On OpenMP, Numba shares torch's pool of threads instead of competing with it.
+numba.config.THREADING_LAYER_PRIORITY = ['omp', 'tbb', 'workqueue']
 _LANES = 128  # Queries that one task handles side by side.
 _BLOCK = 1 << 20  # Values of a block, which should stay in the cache.
 

@@ -1,0 +1,13 @@
+_base_ = ['./pair.py']
+
+class_names = [
+    'bathtub', 'bed', 'bookshelf', 'cabinet', 'chair', 'lamp', 'monitor',
+    'plant', 'sofa', 'table'
+]
+known_classes = class_names[:5]  # What open-set methods find in the source.
+_data = dict(
+    layout='pointda', data_root='data/PointDA_data', classes=class_names)
+train_dataloader = dict(dataset=_data)
+val_dataloader = dict(dataset=_data)
+test_dataloader = dict(dataset=_data)
+del _data

@@ -1,0 +1,20 @@
+# The size at which a DAS run takes minutes on two CPU cores. Every method
+# gets the same 2,400 updates.
+epochs = 120
+batch_size = 18
+# Arguments by type, set wherever a config has a part of that type.
+sizes = dict(
+    DomainDataset=dict(num_points=128),
+    DomainPairDataset=dict(num_points=128),
+    StreamSampler=dict(clouds_per_epoch=360, even=True),
+    AdapterDGCNN=dict(
+        num_samples=12,
+        gf_channels=[[32], [32], [64], [64]],
+        fa_channels=[256],
+        adapter_channels=16,
+        t_net_channels=[16, 32, 128, 64, 32]),
+    CloudHead=dict(channels=[128, 64]),
+    PointHead=dict(channels=[64, 64, 32]),
+    DAPSNeck=dict(hidden_channels=64, out_channels=64),
+    G2LContrastiveLoss=dict(scale=10.0),
+    FoldingNetHead=dict(channels=[64, 32], grid_size=11))

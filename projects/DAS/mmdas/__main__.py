@@ -1,0 +1,4 @@
+"""``python -m mmdas``."""
+from mmdas_command import main
+
+main()

@@ -1,0 +1,107 @@
+"""What is checked about users' data before any training starts."""
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..datasets import Domain
+from ..datasets.datasets import UNKNOWN
+from ..datasets.domain import describe_problems, name_key
+from ..datasets.up_axis import better_up_axis
+from ..errors import DataError, MMDASError
+
+
+def note(message: str) -> None:
+    """Tell the user something that does not stop the run."""
+    print(f'Note: {message}', file=sys.stderr)
+
+
+def load_checked(domains: Sequence[tuple[dict, Sequence[str]]],
+                 skip_bad: bool, **options: Any) -> list[dict[str, Domain]]:
+    """Read some splits of each domain, and report all bad files at once."""
+    loaded = [{
+        split: Domain(split=split, skip_bad=True, **domain, **options)
+        for split in splits
+    } for domain, splits in domains]
+    problems = list(dict.fromkeys(
+        problem for splits in loaded for domain in splits.values()
+        for problem in domain.problems))
+    if problems and not skip_bad:
+        raise DataError(describe_problems(problems))
+    for problem in problems:
+        note(f'left out {problem}')
+    for splits in loaded:
+        for split, domain in splits.items():
+            if split != 'val' and not len(domain):
+                raise DataError(f'{domain.name} has no usable {split} cloud.')
+    return loaded
+
+
+def present_classes(domain: Domain) -> list[str]:
+    """List the classes that have a cloud or a point, each name once."""
+    used = np.unique(domain.store.labels[domain.rows])
+    names: dict[str, str] = {}
+    for name in (domain.classes[i] for i in used if i >= 0):
+        names.setdefault(name_key(name), name)
+    numbered = all(key.isdecimal() for key in names)
+    return sorted(names.values(), key=int) if numbered else [*names.values()]
+
+
+def source_classes(source: Domain, target: Domain,
+                   classes: Sequence[str] | None,
+                   known: Sequence[str] | None) -> list[str]:
+    """Choose the model's classes, and check them against both domains."""
+    present = {name_key(name): name for name in present_classes(source)}
+    if not present:
+        raise DataError(
+            f'{source.name} has no labels. A source needs a folder for each '
+            'class, h5 files with `label`, or a `label` for each point.')
+    labels = source.store.labels[source.rows].reshape(len(source), -1)
+    if len(loose := np.flatnonzero(labels.max(1) < 0)):
+        raise DataError(
+            f'{len(loose)} cloud(s) of {source.name} have no label, such as '
+            f'{source.cloud_name(loose[0])}. Move them into a class folder, '
+            'or out of the source.')
+    wanted = [name_key(name) for name in known or classes or present]
+    if missing := [key for key in wanted if key not in present]:
+        raise MMDASError(f'{source.name} has no class {missing[0]!r}. Its '
+                         f'classes are {", ".join(present.values())}.')
+    if known and classes and set(wanted) - set(map(name_key, classes)):
+        raise MMDASError('--known must name classes from --classes.')
+    names = [name for key, name in present.items() if key in wanted]
+    if len(names) < 2 or (known and UNKNOWN in wanted):
+        raise DataError(
+            f'The source would train the classes {names}. It needs two or '
+            f'more, and --known cannot name one {UNKNOWN!r}.')
+    foreign = [
+        name for name in present_classes(target)
+        if name_key(name) not in wanted
+    ]
+    if foreign and not classes and not known:
+        note(f'the target has classes that the source lacks: '
+             f'{", ".join(foreign)}. Their clouds are adapted to, but only an '
+             'open-set method scores them; --classes drops them.')
+    return names
+
+
+def check_up_axes(source: Domain, target: Domain, source_up: str | None,
+                  target_up: str | None) -> None:
+    """Stop if a domain whose up axis was not given is plainly lying down."""
+    if 'none' in (source_up, target_up):
+        return
+    for domain in (source, target):
+        domain.sort_by_content()
+    fixes = []
+    if not target_up and (up := better_up_axis(source, target)):
+        fixes.append(f'--target-up={up} if the source stands on '
+                     f'{source_up or "z"}')
+    if not source_up and (up := better_up_axis(target, source)):
+        fixes.append(f'--source-up={up} if the target stands on '
+                     f'{target_up or "z"}')
+    if fixes:
+        raise DataError(
+            'The source and the target seem to have different up axes, which '
+            f'would ruin the result. Set {", or ".join(fixes)}. `mmdas data '
+            'check PATH` draws a domain. If the axes are right as they are, '
+            'give both --source-up and --target-up.')

@@ -1,0 +1,56 @@
+"""Export a model for use without torch."""
+import inspect
+import json
+import shutil
+import warnings
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from ..datasets import preprocess
+from ..engine import load_model
+from ..errors import MMDASError
+from ..files import atomic
+
+FILES = ('model.onnx', 'model.json', 'preprocess.py')
+
+
+class _Probabilities(nn.Module):
+
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, points: Tensor) -> Tensor:
+        return self.model(points).softmax(-1)
+
+
+def export(model: str | Path, out: str | Path) -> None:
+    """Write ``model.onnx``, ``model.json`` and ``preprocess.py`` to a folder.
+
+    The graph maps ``points`` (batch, N, 3) to the probabilities ``scores``.
+    ``model.json`` has the class names and the settings of ``model_input``.
+    """
+    out = Path(out)
+    if taken := [name for name in FILES if (out / name).exists()]:
+        raise MMDASError(f'{out / taken[0]} exists. Remove the earlier '
+                         'export, or give another --out.')
+    network, meta = load_model(model)
+    settings = meta['dataset_meta']['preprocessing']
+    example = torch.rand(2, settings['num_points'], 3)
+    # The tracing exporter is the one that every supported torch has.
+    has_dynamo = 'dynamo' in inspect.signature(torch.onnx.export).parameters
+    options: dict = dict(dynamo=False) if has_dynamo else {}
+    with (atomic(out / 'model.onnx') as partial, torch.no_grad(),
+          warnings.catch_warnings()):
+        warnings.simplefilter('ignore')
+        torch.onnx.export(
+            _Probabilities(network).eval(), (example, ), str(partial),
+            input_names=['points'], output_names=['scores'], opset_version=17,
+            dynamic_axes=dict(points={0: 'batch'}, scores={0: 'batch'}),
+            **options)
+    (out / 'model.json').write_text(json.dumps(
+        dict(classes=meta['dataset_meta']['classes'], preprocessing=settings),
+        indent=1))
+    shutil.copyfile(preprocess.__file__, out / 'preprocess.py')

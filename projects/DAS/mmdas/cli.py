@@ -1,0 +1,164 @@
+"""What each ``mmdas`` command does; ``mmdas_command`` parses its options."""
+import os
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from mmengine.config import Config, DictAction
+
+from . import apis
+from .apis.predict import predict_files
+from .apis.train import summarize
+from .apis.work_dir import numbered
+from .datasets import Domain
+from .datasets.domain import describe_problems
+from .datasets.download import download
+from .engine import build_config
+from .engine.config import method_files
+from .engine.model_file import read_model_file
+from .engine.runner import use_mixed_precision
+from .errors import DataError, MMDASError
+
+
+def _cfg_options(args: Namespace) -> dict:
+    """Parse ``key=value`` words as MMEngine does."""
+    if bad := [word for word in args.cfg_options if '=' not in word]:
+        raise MMDASError(f'--cfg-options {bad[0]} must be key=value.')
+    parsed = Namespace()
+    DictAction([], 'options')(ArgumentParser(), parsed, args.cfg_options)
+    return parsed.options
+
+
+def _config(args: Namespace, **options: int | None) -> Config:
+    cfg = build_config(args.config, args.method, args.preset, args.data_root,
+                       seed=args.seed, cfg_options=_cfg_options(args),
+                       **options)
+    parts = [Path(args.config).stem, args.method and Path(args.method).stem,
+             args.preset != 'full' and args.preset]
+    default = Path('work_dirs', '-'.join(filter(None, parts)))
+    cfg.work_dir = str(args.work_dir or cfg.get('work_dir') or default)
+    cfg.launcher = args.launcher
+    os.environ.setdefault('LOCAL_RANK', str(args.local_rank))
+    return cfg
+
+
+def train(args: Namespace) -> None:
+    """``mmdas train``."""
+    cfg = _config(args, epochs=args.epochs)
+    if args.amp:
+        use_mixed_precision(cfg)
+    if args.sync_bn != 'none':
+        cfg.sync_bn = args.sync_bn
+    if args.auto_scale_lr:
+        cfg.auto_scale_lr.enable = True
+    if args.resume:
+        cfg.resume = True
+        cfg.load_from = None if args.resume == 'auto' else args.resume
+    apis.train(cfg)
+
+
+def test(args: Namespace) -> None:
+    """``mmdas test``; the method and preset default to the checkpoint's."""
+    cfg = _config(args)
+    if 'method' in cfg:
+        meta = read_model_file(args.checkpoint)['meta']
+        if meta['method'] in method_files().keys() - {cfg.method.name}:
+            args.method = args.method or meta['method']
+        args.preset = args.preset or meta['preset']
+        cfg = _config(args)
+    cfg.resume, cfg.load_from = False, None
+    if args.show_dir:
+        cfg.default_hooks.visualization = dict(
+            type='CloudVisualizationHook', out_dir=str(args.show_dir))
+    # The Runner saves its config in the work directory, which must not
+    # replace the one that training left there.
+    cfg.quiet, cfg.work_dir = False, args.work_dir or f'{cfg.work_dir}/test'
+    apis.test(cfg, args.checkpoint)
+
+
+def _announce(result: dict) -> None:
+    folder = Path(result['work_dir'])
+    print(f'Target: {summarize(result)}\n'
+          f'Model:  {folder / "model.pth"}\n'
+          f'Report: {folder / "report.html"}')
+
+
+def adapt(args: Namespace) -> None:
+    """``mmdas adapt``."""
+    options = dict(vars(args), cfg_options=_cfg_options(args))
+    del options['command']
+    model = options.pop('model')
+    if bool(model) == bool(args.source):
+        raise MMDASError('Give SOURCE and TARGET, or --from MODEL and TARGET.')
+    if not model:
+        return _announce(apis.adapt(**options))
+    for name in ('source', 'preset', 'known', 'source_up', 'keep_size',
+                 'source_unit'):
+        if options.pop(name):
+            raise MMDASError(f'With --from, the model settles '
+                             f'--{name.replace("_", "-")}. Leave it out.')
+    _announce(apis.adapt_model(model, **options))
+
+
+def predict(args: Namespace) -> None:
+    """``mmdas predict``."""
+    inferencer = apis.CloudInferencer(args.model, args.device, args.up,
+                                      args.unit, args.bin_columns)
+    count = predict_files(inferencer, args.paths, args.out,
+                          args.min_confidence, args.skip_bad)
+    clouds = f' and {args.out.with_suffix("")}/' if inferencer.segments else ''
+    print(f'Wrote {args.out}{clouds}, for {count} cloud(s).')
+
+
+def export(args: Namespace) -> None:
+    """``mmdas export``."""
+    out = args.out or args.model.with_name(f'{args.model.stem}-onnx')
+    apis.export(args.model, out)
+    print(f'Wrote model.onnx, model.json and preprocess.py to {out}')
+
+
+def demo(args: Namespace) -> None:
+    """``mmdas demo``."""
+    from .datasets.synthetic import write_demo_task
+
+    folder = numbered(args.work_dir)
+    domains = write_demo_task(folder / 'data')
+    print(f'Made clean furniture and noisy partial scans in {folder / "data"}')
+    results = [
+        apis.adapt(*domains, method, 'small', epochs=args.epochs,
+                   work_dir=folder / method)
+        for method in ('source-only', 'das')
+    ]
+    print('\nAccuracy on the scans, whose labels no training saw:')
+    for result in results:
+        print(f'  {result["method"]:12} '
+              f'{result["metrics"]["accuracy/top1"]:.1f}%')
+    print(f'Open the report: {(folder / "das/report.html").resolve()}')
+
+
+def data_check(args: Namespace) -> None:
+    """``mmdas data check``."""
+    from .visualization.contact_sheet import write_contact_sheet
+
+    domain = Domain(os.path.abspath(args.path), 'all', num_points=512,
+                    up=args.up, bin_columns=args.bin_columns, skip_bad=True)
+    labels = domain.store.labels
+    counts = Counter(labels.ravel().tolist())
+    print(f'{len(domain)} usable cloud(s) in {len(domain.files)} file(s); '
+          f'{"sampled points" if domain.per_point else "clouds"} per class:')
+    for label, count in sorted(counts.items()):
+        print(f'{count:8}  {[*domain.classes, "(no label)"][label]}')
+    if len(domain):
+        low, middle, high = np.quantile(domain.store.radii, [0, 0.5, 1])
+        print(f"Radius in the files' units: {low:.3g} to {high:.3g}, median "
+              f'{middle:.3g}')
+        write_contact_sheet(args.out, domain)
+        print(f'Contact sheet, with {args.up} up: {args.out}')
+    if domain.problems:
+        raise DataError(describe_problems(domain.problems))
+
+
+def data_download(args: Namespace) -> None:
+    """``mmdas data download``."""
+    print(f'{args.name} is in {download(args.name, args.root)}')

@@ -1,0 +1,156 @@
+"""A run is data × method × preset; this is where they are merged."""
+import copy
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config
+
+from ..errors import MMDASError
+from .stages import rescale, timeline
+
+CONFIGS = Path(str(files('mmdas.configs')))
+PRESETS = ('small', 'full')
+_SEGMENTOR = CONFIGS / '_base_/models/segmentor.py'
+_LOADERS = ('train_dataloader', 'val_dataloader', 'test_dataloader')
+
+
+def method_files() -> dict[str, Path]:
+    """Find the shipped methods: the configs whose names have no ``_``."""
+    return {
+        path.stem: path
+        for path in sorted(CONFIGS.glob('[a-z]*/*.py')) if '_' not in path.stem
+    }
+
+
+def read_config(path: str | Path) -> Config:
+    """Read a config file."""
+    if not Path(path).is_file():
+        raise MMDASError(f'{path}: no such config file.')
+    return Config.fromfile(str(path))
+
+
+def dataset_configs(cfg: Config) -> list[dict]:
+    """Give the dataset config of each loader that there is."""
+    return [cfg[name]['dataset'] for name in _LOADERS if cfg.get(name)]
+
+
+def _nodes(value: Any) -> Iterator[dict]:
+    """Walk all the dicts in a nested config."""
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from _nodes(item)
+
+
+def _apply_method(cfg: Config, method: str) -> None:
+    """Replace the model and the stages, and fit them to the data's task."""
+    methods = method_files()
+    if method not in methods and not Path(method).is_file():
+        raise MMDASError(f'There is no method {method!r}. Choose one of '
+                         f'{", ".join(methods)}, or give a config file.')
+    path = methods.get(method, Path(method))
+    segments = cfg.get('task') == 'segmentation'
+    if segments and (own := path.with_stem(f'{path.stem}_seg')).is_file():
+        path = own
+    recipe = read_config(path)
+    if 'model' not in recipe or 'stages' not in recipe:
+        raise MMDASError(f'{path} is no method: it needs `model` and '
+                         '`stages`. Start from one in configs/.')
+    cfg.model, cfg.stages = recipe.model, recipe.stages
+    cfg.method = dict(recipe.get('method', {}), name=Path(method).stem)
+    if 'custom_imports' in recipe:
+        cfg.custom_imports = recipe.custom_imports
+    if segments:
+        if cfg.method.get('clouds_only'):
+            raise MMDASError(f'{method} classifies whole clouds, and these '
+                             'data label points. Choose another method.')
+        if cfg.model.type == 'CloudClassifier':
+            cfg.model.update(read_config(_SEGMENTOR).model)
+    cfg.train_dataloader.batch_size = cfg.method.get('batch_size', 18)
+    if cfg.method.get('open_set') and not cfg.get('open_set'):
+        set_classes(cfg, cfg.get('known_classes') or cfg.class_names, True)
+    set_classes(cfg, cfg.class_names, cfg.get('open_set', False))
+
+
+def set_classes(cfg: Config, classes: list[str], open_set: bool) -> None:
+    """Name the classes in every place that needs them."""
+    cfg.class_names, cfg.open_set = list(classes), open_set
+    for dataset in dataset_configs(cfg):
+        dataset.update(classes=list(classes), open_set=open_set)
+    if 'model' in cfg:
+        cfg.model.head.num_classes = len(classes) + open_set
+
+
+def read_preset(name: str, task: str) -> dict:
+    """Read what a preset changes for a task; ``full`` changes nothing."""
+    if name not in PRESETS:
+        raise MMDASError(f'--preset {name} must be one of {PRESETS}.')
+    if name == 'full':
+        return {}
+    suffix = '_seg' if task == 'segmentation' else ''
+    return read_config(CONFIGS / f'_base_/presets/{name}{suffix}.py').to_dict()
+
+
+def _apply_preset(cfg: Config, name: str) -> None:
+    preset = read_preset(name, cfg.get('task'))
+    if cfg.get('preset', 'full') not in ('full', name):
+        raise MMDASError(f'This config already has the {cfg.preset} preset. '
+                         f'Give the original config for --preset {name}.')
+    cfg.preset = name
+    if not preset:
+        return
+    for node in _nodes([cfg.model, *map(cfg.get, _LOADERS)]):
+        node.update(copy.deepcopy(preset['sizes'].get(node.get('type'), {})))
+    cfg.train_dataloader.batch_size = preset['batch_size']
+    rescale(cfg.stages, preset['epochs'])
+
+
+def build_config(config: str | Path | Config,
+                 method: str | None = None,
+                 preset: str | None = None,
+                 data_root: str | None = None,
+                 epochs: int | None = None,
+                 seed: int | None = None,
+                 cfg_options: dict | None = None) -> Config:
+    """Merge a config with a method, a preset and single options.
+
+    Args:
+        config (str | Path | Config): A whole run, or its data alone.
+        method (str, optional): A method's name or file, which replaces the
+            config's model and stages.
+        preset (str, optional): ``'small'`` or ``'full'``.
+        data_root (str, optional): The folder that holds the domains.
+        epochs (int, optional): The total to shrink or stretch the stages to.
+        seed (int, optional): The random seed.
+        cfg_options (dict, optional): Values by dotted key, which override
+            the method and the preset.
+    """
+    cfg = (copy.deepcopy(config) if isinstance(config, Config) else
+           read_config(config))
+    if 'train_dataloader' not in cfg:
+        raise MMDASError(
+            f'{cfg.filename} names no data. Give a pair such as '
+            'configs/das/pointda_m2s.py, and this file as --method.')
+    if method:
+        _apply_method(cfg, method)
+    if 'model' not in cfg:
+        raise MMDASError(f'{cfg.filename} names no model. Add --method.')
+    if method or preset not in (None, cfg.get('preset')):
+        _apply_preset(cfg, preset or cfg.get('preset', 'full'))
+    if data_root:
+        for dataset in dataset_configs(cfg):
+            dataset['data_root'] = str(data_root)
+    if seed is not None:
+        if not 0 <= seed < 2**32:
+            raise MMDASError(f'--seed {seed} must be from 0 to 2**32 - 1.')
+        cfg.randomness = dict(cfg.get('randomness', {}), seed=seed)
+    cfg.merge_from_dict(cfg_options or {})
+    if 'stages' in cfg:
+        if epochs is not None:
+            rescale(cfg.stages, epochs)
+        cfg.train_cfg.max_epochs = len(timeline(cfg.stages))
+    return cfg

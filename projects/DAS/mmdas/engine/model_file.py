@@ -1,0 +1,125 @@
+"""The model file: weights, and all that is needed to predict with them.
+
+It holds tensors and plain values only. Training checkpoints have the same
+description under ``meta``, so they open as models too.
+"""
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmdet3d.registry import MODELS
+from mmengine.config import Config
+from torch import nn
+
+from ..errors import MMDASError
+from ..files import atomic
+from ..models import TaskModel
+from ..models.build import build_part
+from ..version import __version__
+
+FORMAT_VERSION = 1
+_PREDICTING = ('backbone', 'head')
+
+
+def plain(value: Any) -> Any:
+    """Copy nested values into the types that ``weights_only`` loads."""
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, torch.Tensor):
+        return value
+    return value.tolist() if hasattr(value, 'tolist') else value
+
+
+def describe(cfg: Config, dataset_meta: dict) -> dict:
+    """Give the entries of ``meta`` that make a checkpoint a model file."""
+    return plain(dict(
+        format_version=FORMAT_VERSION,
+        mmdas_version=__version__,
+        model={key: cfg.model.get(key) for key in ('type', *_PREDICTING)},
+        method=cfg.get('method', {}).get('name'),
+        preset=cfg.get('preset', 'full'),
+        dataset_meta=dataset_meta))
+
+
+def save_model(path: Path, model: nn.Module, meta: dict) -> None:
+    """Write a model file; ``meta`` comes from :func:`describe`."""
+    weights = {key: value.cpu() for key, value in model.state_dict().items()}
+    # Through a buffer, so that a full disk raises a plain OSError.
+    buffer = io.BytesIO()
+    torch.save(dict(meta=meta, state_dict=weights), buffer)
+    with atomic(path) as partial:
+        partial.write_bytes(buffer.getbuffer())
+
+
+def read_model_file(path: str | Path) -> dict:
+    """Load a model file or checkpoint without running any code from it."""
+    if not Path(path).is_file():
+        raise MMDASError(f'{path}: no such file. Give the model.pth that a '
+                         'finished run left in its work directory.')
+    try:
+        contents = torch.load(path, map_location='cpu', weights_only=True)
+        version = int(contents['meta']['format_version'])
+    except Exception as error:
+        raise MMDASError(
+            f'{path} is not an MMDAS model, or is damaged. Give the model.pth '
+            'that a finished run left in its work directory.') from error
+    if version > FORMAT_VERSION:
+        raise MMDASError(
+            f'{path} has format version {version}, and this MMDAS reads up '
+            f'to {FORMAT_VERSION}. Upgrade MMDAS.')
+    return contents
+
+
+def checked_architecture(cfg: Any) -> Any:
+    """Copy a model file's config, allowing only registered modules.
+
+    A registry imports any dotted name that it is given, and ``init_cfg`` can
+    unpickle a file; either would let a model file run code.
+    """
+    if isinstance(cfg, list):
+        return [checked_architecture(item) for item in cfg]
+    if not isinstance(cfg, dict):
+        return cfg
+    kind = cfg.get('type', 'ReLU')
+    if kind not in ('ReLU', 'LeakyReLU') and kind not in MODELS.module_dict:
+        raise MMDASError(
+            f'The model is built from {kind!r}, which is not registered. If '
+            'it is your own, import its module before you open the model.')
+    return {
+        key: checked_architecture(value)
+        for key, value in cfg.items() if key != 'init_cfg'
+    }
+
+
+def predicting_weights(weights: dict, model: nn.Module, path: object) -> dict:
+    """Pick the backbone's and the head's weights, which must fit a model."""
+
+    def pick(state: dict) -> dict:
+        return {k: v for k, v in state.items()
+                if k.split('.')[0] in _PREDICTING}
+
+    given, wanted = pick(weights), pick(model.state_dict())
+    misfits = [
+        key for key in sorted({*given, *wanted}) if key not in given
+        or key not in wanted or given[key].shape != wanted[key].shape
+    ]
+    if misfits:
+        raise MMDASError(
+            f'{path} does not fit this model: {len(misfits)} weights differ, '
+            f'such as {misfits[0]}. Use the config, --method and --preset '
+            'that it was trained with.')
+    return given
+
+
+def load_model(path: str | Path) -> tuple[TaskModel, dict]:
+    """Open a model file as a model in eval mode, with its ``meta``."""
+    contents = read_model_file(path)
+    meta = contents['meta']
+    model = build_part(checked_architecture(meta['model']), {})
+    model.load_state_dict(
+        predicting_weights(contents['state_dict'], model, path))
+    return model.eval(), meta

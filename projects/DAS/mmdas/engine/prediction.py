@@ -1,0 +1,43 @@
+"""Predict a whole dataset, with the ranks sharing the work."""
+from typing import Any, NamedTuple
+
+import torch
+from mmengine.dataset import pseudo_collate
+from mmengine.dist import all_gather_object, get_dist_info
+from torch import Tensor, nn
+
+
+class Prediction(NamedTuple):
+    """One cloud's probabilities, (C,) or (N, C), and global feature if any."""
+    scores: Tensor
+    feature: Tensor | None
+
+
+def _read(sample: Any) -> Prediction:
+    if 'pred_score' not in sample:  # One of mmdet3d's own segmentors.
+        logits = sample.pts_seg_logits.pts_seg_logits
+        return Prediction(logits.T.softmax(1).cpu(), None)
+    feature = sample.get('pred_feat')
+    return Prediction(sample.pred_score.cpu(),
+                      None if feature is None else feature.cpu())
+
+
+@torch.no_grad()
+def predict_dataset(model: nn.Module, dataset: Any,
+                    batch_size: int) -> list[Prediction]:
+    """Run ``test_step`` in eval mode; every rank gets all the predictions.
+
+    Ranks take whole batches, so their number does not change the result.
+    """
+    rank, world_size = get_dist_info()
+    indices = range(len(dataset))
+    training = model.training
+    model.eval()
+    mine = {}
+    for first in indices[::batch_size][rank::world_size]:
+        batch = [dataset[i] for i in indices[first:first + batch_size]]
+        samples = model.test_step(pseudo_collate(batch))  # type: ignore
+        mine.update(enumerate(map(_read, samples), first))
+    model.train(training)
+    merged = {i: p for part in all_gather_object(mine) for i, p in part.items()}
+    return [merged[i] for i in indices]

@@ -1,0 +1,96 @@
+"""Build MMEngine's Runner for the machine at hand."""
+import contextlib
+import ctypes
+import io
+import logging
+import os
+import platform
+import subprocess
+import sys
+
+import torch
+import torch.distributed as dist
+from mmengine.config import Config
+from mmengine.dist import init_dist
+from mmengine.runner import Runner
+
+from ..errors import MMDASError
+
+# Each launcher's variables for the rank, the world size and the local rank.
+_RANK_VARIABLES = dict(
+    pytorch=('RANK', 'WORLD_SIZE', 'LOCAL_RANK'),
+    slurm=('SLURM_PROCID', 'SLURM_NTASKS', 'SLURM_LOCALID'),
+    mpi=('OMPI_COMM_WORLD_RANK', 'OMPI_COMM_WORLD_SIZE',
+         'OMPI_COMM_WORLD_LOCAL_RANK'))
+
+
+def join_ranks(cfg: Config) -> None:
+    """Start the process group: NCCL on GPUs, gloo where there are none."""
+    launcher = cfg.get('launcher', 'none')
+    if launcher == 'none' or dist.is_initialized():
+        return
+    if missing := [v for v in _RANK_VARIABLES[launcher] if v not in os.environ]:
+        raise MMDASError(f'--launcher {launcher} needs {missing[0]} to be '
+                         'set. Start it with the dist or slurm scripts.')
+    if torch.cuda.is_available():
+        init_dist(launcher, **cfg.env_cfg.dist_cfg)
+        return
+    # MMEngine's own start selects a GPU, whatever the backend.
+    for ours, theirs in zip(_RANK_VARIABLES['pytorch'],
+                            _RANK_VARIABLES[launcher], strict=True):
+        os.environ[ours] = os.environ[theirs]
+    if launcher == 'slurm' and 'MASTER_ADDR' not in os.environ:
+        os.environ['MASTER_ADDR'] = subprocess.check_output(
+            ['scontrol', 'show', 'hostname', os.environ['SLURM_NODELIST']],
+            text=True).split()[0]
+    os.environ.setdefault('MASTER_PORT', '29500')
+    dist.init_process_group('gloo')
+
+
+def use_mixed_precision(cfg: Config) -> None:
+    """Train in bfloat16 or, on a GPU without it, in scaled float16."""
+    if not torch.cuda.is_available():
+        cfg.optim_wrapper.type = 'BFloat16OptimWrapper'
+    else:
+        native = torch.cuda.get_device_capability() >= (8, 0)
+        cfg.optim_wrapper.update(
+            type='AmpOptimWrapper', loss_scale='dynamic',
+            dtype='bfloat16' if native else 'float16')
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from returning each large tensor's pages to the system.
+
+    Faulting them in again costs several times the arithmetic on them.
+    """
+    if platform.libc_ver()[0] == 'glibc':
+        trim_threshold, mmap_threshold = -1, -3
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 1 << 30)
+        libc.mallopt(mmap_threshold, 1 << 28)
+
+
+def build_runner(cfg: Config) -> Runner:
+    """Build the stock Runner, on any device and number of processes.
+
+    With ``quiet`` in the config the console shows only warnings; the log
+    file stays complete.
+    """
+    if cfg.get('sync_bn') and not torch.cuda.is_available():
+        raise MMDASError('--sync_bn needs GPUs: torch has no synchronised '
+                         'batch norm on the CPU. Leave it out.')
+    join_ranks(cfg)
+    keep_freed_memory()
+    if dist.is_initialized() and not torch.cuda.is_available():
+        cfg.setdefault('model_wrapper_cfg',
+                       dict(device_ids=None, broadcast_buffers=False))
+    if not cfg.get('quiet'):
+        return Runner.from_cfg(cfg)
+    with contextlib.redirect_stdout(io.StringIO()):
+        runner = Runner.from_cfg(cfg)
+    console = runner.logger.handlers[0]
+    console.setStream(sys.stderr)
+    console.setLevel(max(console.level, logging.WARNING))
+    # MMEngine warns of its own use of deprecated classes.
+    console.addFilter(lambda record: 'deprecated' not in record.getMessage())
+    return runner

@@ -1,0 +1,114 @@
+"""Stages: the only schedule of a run."""
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import MMDASError
+
+
+@dataclass
+class Stage:
+    """A stretch of training with one set of losses and parameters.
+
+    Attributes:
+        name (str): Its key in the config. Stages run in the order of their
+            names, because MMEngine sorts the keys of a config that it saves.
+        epochs (int | Sequence[int]): Its length or, with several circles,
+            that of each. The learning rate is a cosine within each circle.
+        lr (float, optional): The rate at which each circle starts; by
+            default the optimizer's.
+        objectives (dict[str, float]): Each objective's weight.
+        trainable (Sequence[str], optional): Train only the parameters whose
+            name contains one of these; other batch norms keep their
+            statistics. By default everything trains.
+        adapters (bool): Whether adapters are on.
+        sampling (bool): Whether the neck samples points.
+        selector (dict, optional): Config of a selector, which pseudo-labels
+            the target at the start of each circle.
+        fade (float): The share by which the weights fall over the stage.
+    """
+    name: str
+    epochs: int | Sequence[int]
+    lr: float | None = None
+    objectives: dict[str, float] = field(default_factory=dict)
+    trainable: Sequence[str] | None = None
+    adapters: bool = True
+    sampling: bool = False
+    selector: dict | None = None
+    fade: float = 0.0
+
+    @property
+    def circles(self) -> list[int]:
+        """The number of epochs in each circle."""
+        return np.atleast_1d(self.epochs).tolist()
+
+
+class Moment(NamedTuple):
+    """Where an epoch falls in the schedule."""
+    stage: Stage
+    circle: int
+    circle_epoch: int
+    stage_epoch: int
+
+    @property
+    def lr_factor(self) -> float:
+        """The cosine's value, from 1 at the start of a circle towards 0."""
+        done = self.circle_epoch / self.stage.circles[self.circle]
+        return (1 + math.cos(math.pi * done)) / 2
+
+
+def parse_stages(cfg: dict) -> list[Stage]:
+    """Check a config's ``stages``, leaving out those that are None."""
+    stages = []
+    allowed = [f.name for f in fields(Stage)][1:]
+    for name, options in sorted(cfg.items()):
+        if options is None:
+            continue
+        if 'epochs' not in options or set(options) - set(allowed):
+            raise MMDASError(f'Stage {name} has {list(options)}. It needs '
+                             f'`epochs`, and may have any of {allowed}.')
+        stages.append(stage := Stage(name, **options))
+        if not all(isinstance(n, int) and n > 0 for n in stage.circles or [0]):
+            raise MMDASError(f'stages.{name}.epochs={stage.epochs} must be a '
+                             'whole number above 0, or a list of such.')
+    if not stages:
+        raise MMDASError('`stages` is empty. Give at least one stage.')
+    return stages
+
+
+def timeline(cfg: dict) -> list[Moment]:
+    """Lay out the stages, one entry for each epoch."""
+    return [
+        Moment(stage, circle, epoch, sum(stage.circles[:circle]) + epoch)
+        for stage in parse_stages(cfg)
+        for circle, length in enumerate(stage.circles)
+        for epoch in range(length)
+    ]
+
+
+def _share_out(total: int, weights: Sequence[int]) -> list[int]:
+    """Split a total in proportion to weights, giving each at least 1."""
+    exact = np.array(weights) * total / sum(weights)
+    shares = np.ones(len(weights), int)
+    for _ in range(total - len(weights)):
+        shares[np.argmax(exact - shares)] += 1
+    return shares.tolist()
+
+
+def rescale(cfg: dict, epochs: int) -> None:
+    """Shrink or stretch a config's ``stages`` to a total, in place.
+
+    Every stage keeps at least one epoch. One that has fewer epochs than
+    circles loses its last circles.
+    """
+    if epochs < 1:
+        raise MMDASError(f'--epochs {epochs} must be at least 1.')
+    stages = parse_stages(cfg)
+    shares = _share_out(epochs, [sum(stage.circles) for stage in stages])
+    for stage, share in zip(stages, shares, strict=True):
+        cfg[stage.name]['epochs'] = (
+            share if isinstance(stage.epochs, int) else
+            _share_out(share, stage.circles[:share]))
