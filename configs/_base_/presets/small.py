@@ -2,6 +2,7 @@
 # gets the same 2,400 updates.
 epochs = 120
 batch_size = 18
+max_circles = 10
 # Arguments by type, set wherever a config has a part of that type.
 sizes = dict(
     DomainDataset=dict(num_points=128),
@@ -12,9 +13,14 @@ sizes = dict(
         gf_channels=[[32], [32], [64], [64]],
         fa_channels=[256],
         adapter_channels=16,
-        t_net_channels=[16, 32, 128, 64, 32]),
+        t_net=False),
+    AdaptiveNodes=dict(num_nodes=16, k=12),
     CloudHead=dict(channels=[128, 64]),
     PointHead=dict(channels=[64, 64, 32]),
     DAPSNeck=dict(hidden_channels=64, out_channels=64),
     G2LContrastiveLoss=dict(scale=10.0),
-    FoldingNetHead=dict(channels=[64, 32], grid_size=11))
+    FoldingNetHead=dict(channels=[64, 32], grid_size=11),
+    ImplicitHead=dict(channels=[64, 32, 16]),
+    ImplicitObjective=dict(num_queries=256),
+    NormalObjective=dict(k=8),
+    CardinalityObjective=dict(radius=None, bin_width=2, offset=0))

@@ -3,8 +3,9 @@ from .datasets import DomainDataset, DomainPairDataset
 from .domain import Domain
 from .sampler import StreamSampler
 from .transforms import RandomCloudJitter, RandomCloudRotation
+from .wrapper import PseudoLabelDataset
 
 __all__ = [
-    'Domain', 'DomainDataset', 'DomainPairDataset', 'RandomCloudJitter',
-    'RandomCloudRotation', 'StreamSampler'
+    'Domain', 'DomainDataset', 'DomainPairDataset', 'PseudoLabelDataset',
+    'RandomCloudJitter', 'RandomCloudRotation', 'StreamSampler'
 ]

@@ -145,9 +145,9 @@ class DomainPairDataset(Dataset):
                 'are no labelled clouds. Give some, or choose another method.')
         return dataset.labels
 
-    def unlabelled_target(self) -> Dataset:
-        """Give the target's training clouds, for pseudo-labelling."""
-        return _Unlabelled(self.target)
+    def unlabelled(self, domain: str) -> Dataset:
+        """Give the ``'source'`` or ``'target'`` clouds, for prediction."""
+        return _Unlabelled(getattr(self, domain))
 
     def __len__(self) -> int:
         return min(self.sizes.values())

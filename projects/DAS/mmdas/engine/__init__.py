@@ -5,11 +5,11 @@ from .history_hook import HistoryHook
 from .model_file import load_model
 from .optim import BFloat16OptimWrapper
 from .runner import build_runner
-from .selectors import ConfidenceSelector
+from .selectors import Evidence
 from .self_paced_hook import SelfPacedPseudoLabelHook
 
 __all__ = [
-    'BFloat16OptimWrapper', 'ConfidenceSelector', 'HistoryHook',
+    'BFloat16OptimWrapper', 'Evidence', 'HistoryHook',
     'SafeCheckpointHook', 'SelfPacedPseudoLabelHook', 'build_config',
     'build_runner', 'load_model'
 ]

@@ -69,7 +69,7 @@ def _apply_method(cfg: Config, method: str) -> None:
             raise MMDASError(f'{method} classifies whole clouds, and these '
                              'data label points. Choose another method.')
         if cfg.model.type == 'CloudClassifier':
-            cfg.model.update(read_config(_SEGMENTOR).model)
+            cfg.model = {**cfg.model, **read_config(_SEGMENTOR).model}
     cfg.train_dataloader.batch_size = cfg.method.get('batch_size', 18)
     if cfg.method.get('open_set') and not cfg.get('open_set'):
         set_classes(cfg, cfg.get('known_classes') or cfg.class_names, True)
@@ -106,7 +106,7 @@ def _apply_preset(cfg: Config, name: str) -> None:
     for node in _nodes([cfg.model, *map(cfg.get, _LOADERS)]):
         node.update(copy.deepcopy(preset['sizes'].get(node.get('type'), {})))
     cfg.train_dataloader.batch_size = preset['batch_size']
-    rescale(cfg.stages, preset['epochs'])
+    rescale(cfg.stages, preset['epochs'], preset['max_circles'])
 
 
 def build_config(config: str | Path | Config,

@@ -1,17 +1,39 @@
 """Selectors: which predictions become pseudo-labels.
 
-A selector is called with class probabilities (m, C), features (m, D) or None,
-and the circle's index. It returns labels (m,), with −1 for "not chosen". A
-row is a cloud or, in segmentation, a point.
+A selector is called with :class:`Evidence` and returns one label per row,
+with −1 for "not chosen". A row is a cloud or, in segmentation, a point.
 """
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import torch
+import torch.nn.functional as F
 from mmdet3d.registry import TASK_UTILS
 from torch import Tensor
 
 
+@dataclass
+class Evidence:
+    """What the model makes of the target's training clouds.
+
+    Attributes:
+        scores (Tensor): Class probabilities, shape (m, C).
+        circle (int): The index of the circle within its stage.
+        features (Tensor, optional): Global features (m, D), if rows are
+            clouds.
+        source (Callable, optional): Computes the source's global features
+            (s, D) and gives them with its labels (s,).
+    """
+    scores: Tensor
+    circle: int = 0
+    features: Tensor | None = None
+    source: Callable[[], tuple[Tensor, Tensor]] | None = None
+
+
 @TASK_UTILS.register_module()
 class ConfidenceSelector:
-    """Choose rows whose top probability exceeds a rising threshold.
+    """Choose rows whose top probability exceeds a rising threshold (DACS).
 
     Args:
         threshold (float): The threshold in the first circle.
@@ -21,8 +43,83 @@ class ConfidenceSelector:
     def __init__(self, threshold: float = 0.8, step: float = 0.01) -> None:
         self.threshold, self.step = threshold, step
 
-    def __call__(self, scores: Tensor, features: Tensor | None,
-                 circle: int) -> Tensor:
-        confidence, labels = scores.max(1)
-        return torch.where(confidence > self.threshold + self.step * circle,
-                           labels, -1)
+    def __call__(self, evidence: Evidence) -> Tensor:
+        confidence, labels = evidence.scores.max(1)
+        threshold = self.threshold + self.step * evidence.circle
+        return torch.where(confidence > threshold, labels, -1)
+
+
+@TASK_UTILS.register_module()
+class EntropyQuotaSelector:
+    """Choose by Shannon entropy, the last class being unknown (OS-DACS).
+
+    Each known class takes the surest of the rows predicted as it; unknown
+    takes the least sure of all rows. Quotas round up, and a row that lands
+    in both sets is dropped.
+
+    Args:
+        ratio (float): The share that each quota takes.
+        floor (float): A probability that a known label must also exceed.
+    """
+
+    def __init__(self, ratio: float = 0.1, floor: float = 0.0) -> None:
+        self.ratio, self.floor = ratio, floor
+
+    def _quota(self, rows: Tensor) -> Tensor:
+        return rows[:math.ceil(len(rows) * self.ratio - 1e-9)]
+
+    def __call__(self, evidence: Evidence) -> Tensor:
+        confidence, predicted = evidence.scores.max(1)
+        unknown = evidence.scores.size(1) - 1
+        entropy = torch.special.entr(evidence.scores.double()).sum(1)
+        surest_first = entropy.argsort(stable=True)
+        labels = torch.full_like(predicted, -1)
+        for label in range(unknown):
+            rows = self._quota(surest_first[predicted[surest_first] == label])
+            labels[rows[confidence[rows] > self.floor]] = label
+        rows = self._quota(surest_first.flip(0))
+        labels[rows] = torch.where(labels[rows] < 0, unknown, -1)
+        return labels
+
+
+@TASK_UTILS.register_module()
+class SoftEntropySelector:
+    """Choose rows by MLSP's measure, ``H = log Σ exp(p) − Σ p²``.
+
+    That is the entropy as its code computes it, with softmax applied twice.
+
+    Args:
+        confidence (float): The threshold is H of (confidence,
+            1 − confidence, 0, …), which is 1.5492 for ten classes.
+    """
+
+    def __init__(self, confidence: float = 0.95) -> None:
+        self.confidence = confidence
+
+    @staticmethod
+    def measure(scores: Tensor) -> Tensor:
+        """Compute H over the last axis."""
+        return scores.logsumexp(-1) - scores.square().sum(-1)
+
+    def __call__(self, evidence: Evidence) -> Tensor:
+        scores = evidence.scores
+        edge = F.pad(torch.tensor([self.confidence, 1 - self.confidence]),
+                     (0, scores.size(1) - 2))
+        return torch.where(self.measure(scores) < self.measure(edge),
+                           scores.argmax(1), -1)
+
+
+@TASK_UTILS.register_module()
+class VotingSelector:
+    """Choose clouds whose k nearest source clouds, by cosine, agree (GLRV)."""
+
+    def __init__(self, k: int = 10) -> None:
+        self.k = k
+
+    def __call__(self, evidence: Evidence) -> Tensor:
+        assert evidence.source is not None and evidence.features is not None
+        features, labels = evidence.source()
+        directions, k = F.normalize(features).T, min(self.k, len(labels))
+        votes = labels[torch.cat([(block @ directions).topk(k).indices
+                                  for block in evidence.features.split(1024)])]
+        return torch.where((votes == votes[:, :1]).all(1), votes[:, 0], -1)

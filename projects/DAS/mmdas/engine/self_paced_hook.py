@@ -12,13 +12,18 @@ from torch import Tensor, nn
 
 from ..errors import MMDASError
 from ..models.layers import Adapter
-from .prediction import predict_dataset
+from .prediction import Prediction, predict_dataset
+from .selectors import Evidence
 from .stages import Moment, Stage, timeline
 
 
 def unwrap(model: Any) -> Any:
     """Give the model inside a distributed wrapper."""
     return model.module if is_model_wrapper(model) else model
+
+
+def _features(predictions: list[Prediction]) -> Tensor:
+    return torch.stack([p.feature for p in predictions if p.feature is not None])
 
 
 @HOOKS.register_module()
@@ -137,18 +142,23 @@ class SelfPacedPseudoLabelHook(Hook):
     def _select(self, runner: Runner, moment: Moment) -> list[Tensor]:
         """Pseudo-label the target; every rank reaches the same labels."""
         loader = runner.train_dataloader
+
+        def predict(domain: str) -> list[Prediction]:
+            return predict_dataset(unwrap(runner.model),
+                                   loader.dataset.unlabelled(domain),
+                                   loader.batch_size)
+
+        def source() -> tuple[Tensor, Tensor]:
+            labels = torch.from_numpy(loader.dataset.stream_labels('source'))
+            return _features(predict('source')), labels
+
         self._reseed(runner)
-        predictions = predict_dataset(
-            unwrap(runner.model), loader.dataset.unlabelled_target(),
-            loader.batch_size)
+        predictions = predict('target')
         rows = [torch.atleast_2d(p.scores) for p in predictions]
         per_cloud = predictions[0].scores.dim() == 1
-        features = [p.feature for p in predictions if p.feature is not None]
-        selector = TASK_UTILS.build(moment.stage.selector)
-        flat = selector(
-            torch.cat(rows),
-            torch.stack(features) if features and per_cloud else None,
-            moment.circle)
+        flat = TASK_UTILS.build(moment.stage.selector)(Evidence(
+            torch.cat(rows), moment.circle,
+            _features(predictions) if per_cloud else None, source))
         labels = list(flat if per_cloud else flat.split(list(map(len, rows))))
         counts = flat[flat >= 0].bincount(minlength=rows[0].size(1)).tolist()
         self.circles.append(

@@ -28,6 +28,7 @@ class Stage:
         sampling (bool): Whether the neck samples points.
         selector (dict, optional): Config of a selector, which pseudo-labels
             the target at the start of each circle.
+        restart (bool): If False, one cosine spans all the circles.
         fade (float): The share by which the weights fall over the stage.
     """
     name: str
@@ -38,6 +39,7 @@ class Stage:
     adapters: bool = True
     sampling: bool = False
     selector: dict | None = None
+    restart: bool = True
     fade: float = 0.0
 
     @property
@@ -56,7 +58,9 @@ class Moment(NamedTuple):
     @property
     def lr_factor(self) -> float:
         """The cosine's value, from 1 at the start of a circle towards 0."""
-        done = self.circle_epoch / self.stage.circles[self.circle]
+        circles = self.stage.circles
+        done = (self.circle_epoch / circles[self.circle]
+                if self.stage.restart else self.stage_epoch / sum(circles))
         return (1 + math.cos(math.pi * done)) / 2
 
 
@@ -98,11 +102,11 @@ def _share_out(total: int, weights: Sequence[int]) -> list[int]:
     return shares.tolist()
 
 
-def rescale(cfg: dict, epochs: int) -> None:
+def rescale(cfg: dict, epochs: int, max_circles: int | None = None) -> None:
     """Shrink or stretch a config's ``stages`` to a total, in place.
 
     Every stage keeps at least one epoch. One that has fewer epochs than
-    circles loses its last circles.
+    circles, or more circles than ``max_circles``, loses its last circles.
     """
     if epochs < 1:
         raise MMDASError(f'--epochs {epochs} must be at least 1.')
@@ -111,4 +115,4 @@ def rescale(cfg: dict, epochs: int) -> None:
     for stage, share in zip(stages, shares, strict=True):
         cfg[stage.name]['epochs'] = (
             share if isinstance(stage.epochs, int) else
-            _share_out(share, stage.circles[:share]))
+            _share_out(share, stage.circles[:share][:max_circles]))

@@ -1,4 +1,5 @@
 """Backbone, neck, heads, losses, objectives and the task models."""
+from . import corruptions, nodes
 from .backbone import AdapterDGCNN
 from .heads import CloudHead, FoldingNetHead, G2LHead, PointHead
 from .losses import G2LContrastiveLoss
@@ -10,5 +11,5 @@ from .task_model import CloudClassifier, PartSegmentor, TaskModel
 __all__ = [
     'AdapterDGCNN', 'CloudClassifier', 'CloudHead', 'CloudPreprocessor',
     'DAPSNeck', 'FoldingNetHead', 'G2LContrastiveLoss', 'G2LHead', 'Objective',
-    'PartSegmentor', 'PointHead', 'TaskModel', 'View'
+    'PartSegmentor', 'PointHead', 'TaskModel', 'View', 'corruptions', 'nodes'
 ]

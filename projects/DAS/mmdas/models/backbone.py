@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from .. import ops
 from ..errors import MMDASError
+from .build import build_part
 from .edge_conv import EdgeConv, Embedding
 from .layers import LEAKY_RELU, Adapter, mlp, negative_slope
 
@@ -60,6 +61,8 @@ class AdapterDGCNN(BaseModule):
         adapter_channels (int): The adapters' bottleneck; 0 builds none.
         t_net (bool): Whether to align each cloud with a T-Net first.
         t_net_channels (Sequence[int]): See :class:`TNet`.
+        nodes (dict, optional): Config of an ``AdaptiveNodes`` module to
+            follow the second EdgeConv; adds ``node_feat`` to the output.
         with_fa_points (bool): Whether to return ``fa_points``, which
             mmdet3d's heads read and ours do not.
         init_cfg (dict, optional): How to initialise the weights.
@@ -77,6 +80,7 @@ class AdapterDGCNN(BaseModule):
                  adapter_channels: int = 32,
                  t_net: bool = False,
                  t_net_channels: Sequence[int] = (64, 128, 1024, 512, 256),
+                 nodes: dict | None = None,
                  with_fa_points: bool = True,
                  init_cfg: dict | None = None) -> None:
         super().__init__(init_cfg)
@@ -102,6 +106,10 @@ class AdapterDGCNN(BaseModule):
         slope = negative_slope(act_cfg)
         inputs = [in_channels, *self.level_channels[:-1]]
         joined = sum(self.level_channels)
+        self.nodes = nodes and build_part(nodes, dict(in_channels=inputs[2]))
+        if self.nodes:
+            self.node_channels = self.nodes.num_nodes * inputs[2]
+            inputs[2] *= 2
         self.t_net = (TNet(t_net_channels, num_samples[0], slope)
                       if t_net else nn.Identity())
         self.edge_convs = nn.ModuleList(
@@ -128,7 +136,10 @@ class AdapterDGCNN(BaseModule):
         """
         x = self.t_net(points)
         levels = []
+        feats: dict = {}
         for level, edge_conv in enumerate(self.edge_convs):
+            if self.nodes and level == 2:
+                x, feats['node_feat'] = self.nodes(points[..., :3], x)
             space = x[..., -3:] if self.knn_modes[level] == 'D-KNN' else x
             out = edge_conv(x, ops.knn(space, self.num_samples[level]))
             adapter = self._adapter(level)
@@ -136,7 +147,7 @@ class AdapterDGCNN(BaseModule):
             levels.append(x)
         joined = torch.cat(levels, dim=-1)
         code = self.embedding(joined, self._adapter(-1))
-        feats = dict(gf_points=[points, *levels], global_feat=code)
+        feats.update(gf_points=[points, *levels], global_feat=code)
         if self.with_fa_points:
             repeated = code[:, None].expand(-1, points.size(1), -1)
             feats['fa_points'] = torch.cat([repeated, joined], dim=-1)

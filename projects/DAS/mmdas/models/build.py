@@ -15,7 +15,7 @@ def build_part(cfg: dict, sizes: dict) -> Any:
     Args:
         cfg (dict): The part's config.
         sizes (dict): Values for arguments of these names, where the part has
-            them. A part with parts of its own asks for ``sizes`` itself.
+            them.
     """
     kind = cfg['type']
     if isinstance(kind, str):
@@ -25,7 +25,6 @@ def build_part(cfg: dict, sizes: dict) -> Any:
         raise MMDASError(f'{cfg["type"]!r} is not a registered model. If it '
                          'is your own, name its module in `custom_imports`.')
     accepted = inspect.signature(kind).parameters
-    offered = dict(sizes, sizes=sizes)
-    filled = {name: offered[name] for name in accepted if name in offered}
+    filled = {name: sizes[name] for name in accepted if name in sizes}
     given = {name: value for name, value in cfg.items() if name != 'type'}
     return kind(**filled | given)

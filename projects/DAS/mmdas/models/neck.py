@@ -80,7 +80,7 @@ class DAPSNeck(BaseModule):
         ``global_projection`` (B, E). They are not normalised."""
         levels = level_features(feats)
         if self.loss_points and self.loss_points < levels[0].size(1):
-            chosen = _random_points(levels[0], self.loss_points)
+            chosen = ops.random_points(levels[0], self.loss_points)
             levels = [ops.take(level, chosen) for level in levels]
         return dict(
             feats,
@@ -117,14 +117,13 @@ class DAPSNeck(BaseModule):
             scores = self.score(feats)
             return dict(feats, point_scores=scores,
                         kept_indices=scores.topk(count).indices)
-        kept = (_random_points(points, count) if self.mode == 'random' else
+        kept = (ops.random_points(points, count) if self.mode == 'random' else
                 ops.farthest_points(points[..., :3], count))
         return dict(feats, kept_indices=kept)
 
     def forward(self, feats: dict) -> dict:
-        """Add the keys of :meth:`project` and :meth:`select`."""
-        return self.select(self.project(feats))
+        """In training, add the keys of :meth:`project` and :meth:`select`.
 
-
-def _random_points(x: Tensor, count: int) -> Tensor:
-    return torch.rand(x.shape[:2], device=x.device).topk(count).indices
+        Prediction uses neither, so in eval mode the dict passes untouched.
+        """
+        return self.select(self.project(feats)) if self.training else feats

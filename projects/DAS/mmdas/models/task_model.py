@@ -45,7 +45,7 @@ class TaskModel(BaseModel):
         self.backbone = build_part(backbone, {})
         sizes = {
             name: getattr(self.backbone, name)
-            for name in ('level_channels', 'global_channels')
+            for name in ('level_channels', 'global_channels', 'node_channels')
             if hasattr(self.backbone, name)
         }
         if 'global_channels' in sizes:
@@ -54,7 +54,7 @@ class TaskModel(BaseModel):
         self.neck = build_part(neck, sizes) if neck else None
         # Sorted, because MMEngine sorts the keys of a config that it saves.
         self.objectives = nn.ModuleDict({
-            name: build_part(cfg, sizes)
+            name: build_part(dict(cfg, sizes=sizes), {})
             for name, cfg in sorted((objectives or {}).items()) if cfg
         })
         self.weights = dict.fromkeys(self.objectives, 1.0)

@@ -1,8 +1,13 @@
 """Tensor functions. Nothing here imports OpenMMLab."""
 from .batch_norm import edge_moments, fold_batch_norm, point_moments
-from .chamfer import chamfer_distance
+from .chamfer import chamfer_distance, masked_chamfer_distance, nearest_squared
+from .geometry import (
+    count_within,
+    estimate_normals,
+    neighbour_distances,
+)
 from .linear import linear
-from .plain import take
+from .plain import random_points, take
 from .precision import full_precision
 from .primitives import (
     argmax_points,
@@ -12,9 +17,12 @@ from .primitives import (
     nearest,
     pick_linear,
 )
+from .reversal import reverse_gradient
 
 __all__ = [
-    'argmax_points', 'chamfer_distance', 'edge_moments', 'farthest_points',
-    'fold_batch_norm', 'full_precision', 'gather_max', 'knn', 'linear',
-    'nearest', 'pick_linear', 'point_moments', 'take'
+    'argmax_points', 'chamfer_distance', 'count_within', 'edge_moments',
+    'estimate_normals', 'farthest_points', 'fold_batch_norm', 'full_precision',
+    'gather_max', 'knn', 'linear', 'masked_chamfer_distance', 'nearest',
+    'nearest_squared', 'neighbour_distances', 'pick_linear', 'point_moments',
+    'random_points', 'reverse_gradient', 'take'
 ]

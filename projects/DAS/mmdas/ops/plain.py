@@ -15,7 +15,12 @@ def take(x: Tensor, index: Tensor) -> Tensor:
     first = torch.arange(x.size(0), device=x.device) * x.size(1)
     rows = index.flatten(1) + first[:, None]
     out = x.flatten(0, 1).index_select(0, rows.flatten())
-    return out.view(*index.shape, *x.shape[2:])
+    return out.view(index.shape + x.shape[2:])
+
+
+def random_points(x: Tensor, count: int) -> Tensor:
+    """Choose distinct points of x (B, N, ...) at random, as (B, count)."""
+    return torch.rand(x.shape[:2], device=x.device).topk(count).indices
 
 
 def _query_blocks(queries: Tensor, points: Tensor) -> tuple[Tensor, ...]:

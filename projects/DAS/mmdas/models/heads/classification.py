@@ -2,21 +2,12 @@
 from collections.abc import Sequence
 
 import torch
-import torch.nn.functional as F
 from mmdet3d.registry import MODELS
 from mmengine.model import BaseModule
 from torch import Tensor, nn
 
 from ..features import global_feature, level_features
 from ..layers import CodeDense, Dense, Linear, mlp
-
-
-def labelled_cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
-    """Average the cross-entropy of (..., C) over the labels that are ≥ 0."""
-    total = F.cross_entropy(
-        logits.flatten(0, -2), labels.flatten(), ignore_index=-1,
-        reduction='sum')
-    return total / (labels >= 0).sum().clamp(min=1)
 
 
 @MODELS.register_module()
@@ -90,3 +81,34 @@ class PointHead(BaseModule):
     def forward(self, feats: dict) -> Tensor:
         """Compute logits, shape (B, N, num_classes)."""
         return self.fc(self.pre_logits(feats))
+
+
+@MODELS.register_module()
+class LinearHead(nn.Linear):
+    """One linear layer on the global feature."""
+
+    def __init__(self, num_classes: int, in_channels: int = 1024) -> None:
+        super().__init__(in_channels, num_classes)
+
+    def forward(self, feats: dict) -> Tensor:  # type: ignore[override]
+        """Compute logits, shape (B, num_classes)."""
+        return super().forward(global_feature(feats))
+
+
+@MODELS.register_module()
+class TwinHead(nn.Module):
+    """PointDAN's two linear classifiers, which predict by their mean."""
+
+    def __init__(self, num_classes: int, in_channels: int = 1024) -> None:
+        super().__init__()
+        self.norm = nn.BatchNorm1d(in_channels)
+        self.fc = nn.Linear(in_channels, 2 * num_classes)
+
+    def both(self, code: Tensor) -> tuple[Tensor, ...]:
+        """Compute each classifier's logits from the global feature."""
+        return self.fc(self.norm(code)).chunk(2, dim=-1)
+
+    def forward(self, feats: dict) -> Tensor:
+        """Compute the mean logits, shape (B, num_classes)."""
+        first, second = self.both(global_feature(feats))
+        return (first + second) / 2

@@ -1,6 +1,8 @@
 """Objectives: the named losses that stages weight."""
-from .auxiliary import HeadObjective
-from .base import Objective, View
-from .supervised import LabelObjective
+from . import adversarial, masked, pointdan, pretext, supervised
+from .base import Model, Objective, View
 
-__all__ = ['HeadObjective', 'LabelObjective', 'Objective', 'View']
+__all__ = [
+    'Model', 'Objective', 'View', 'adversarial', 'masked', 'pointdan',
+    'pretext', 'supervised'
+]

@@ -1,7 +1,7 @@
 """What every objective shares."""
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -9,8 +9,14 @@ from torch import Tensor, nn
 from ... import ops
 from ..build import build_part
 
-if TYPE_CHECKING:
-    from ..task_model import TaskModel
+
+class Model(Protocol):
+    """What an objective may use of the task model."""
+
+    backbone: Any
+    head: Any
+    #: The finished share of the current stage, from 0 to 1.
+    progress: float
 
 
 @dataclass
@@ -41,29 +47,41 @@ class Objective(nn.Module):
     """A named loss. Subclasses define :meth:`loss`.
 
     Args:
-        streams (Sequence[str]): Which of ``'source'``, ``'target'``,
-            ``'pseudo'`` (pseudo-labelled target) and ``'oracle'`` (labelled
-            target) it takes.
+        streams (Sequence[str], optional): Which of ``'source'``,
+            ``'target'``, ``'pseudo'`` (pseudo-labelled target) and
+            ``'oracle'`` (labelled target) it takes. By default the class's
+            :attr:`streams`.
         corruption (dict, optional): Config of a module that turns a
             :class:`View` into a corrupted one. Objectives with equal configs
             share one pass.
+        head (dict, optional): Config of a head of its own.
+        sizes (dict, optional): The widths of the backbone's outputs; the
+            task model gives them.
     """
 
+    streams: tuple[str, ...] = ('target', )
     #: Whether it reads the neck's projections.
     uses_projections = False
 
     def __init__(self,
-                 streams: Sequence[str],
-                 corruption: dict | None = None) -> None:
+                 streams: Sequence[str] | None = None,
+                 corruption: dict | None = None,
+                 head: dict | None = None,
+                 sizes: dict | None = None) -> None:
         super().__init__()
-        self.streams = tuple(streams)
+        self.streams = tuple(streams or self.streams)
+        self.sizes = sizes or {}
         self.corruption = build_part(corruption, {}) if corruption else None
         self.pass_key = repr(sorted((corruption or {}).items()))
+        if head:
+            self.head = build_part(head, self.sizes)
+            self.uses_projections = getattr(self.head, 'uses_projections',
+                                            False)
 
-    def loss(self, model: 'TaskModel', view: View) -> Tensor:
+    def loss(self, model: Model, view: View) -> Tensor:
         """Compute the loss of one stream."""
         raise NotImplementedError
 
-    def forward(self, model: 'TaskModel', views: list[View]) -> Tensor:
-        """Sum the loss over the streams; ``model.progress`` runs 0 to 1."""
+    def forward(self, model: Model, views: list[View]) -> Tensor:
+        """Sum the loss over the streams; override it to compare them."""
         return torch.stack([self.loss(model, view) for view in views]).sum()

@@ -1,26 +1,42 @@
-"""Objectives on the task head."""
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
+"""Objectives that train the task head on labels."""
+import torch
+import torch.nn.functional as F
 from mmdet3d.registry import MODELS
 from torch import Tensor
 
-from ..heads.classification import labelled_cross_entropy
-from .base import Objective, View
+from .base import Model, Objective, View
 
-if TYPE_CHECKING:
-    from ..task_model import TaskModel
+
+def labelled_cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    """Average the cross-entropy of (..., C) over the labels that are ≥ 0."""
+    total = F.cross_entropy(
+        logits.flatten(0, -2), labels.flatten(), ignore_index=-1,
+        reduction='sum')
+    return total / (labels >= 0).sum().clamp(min=1)
 
 
 @MODELS.register_module()
 class LabelObjective(Objective):
-    """Cross-entropy between the task head and the streams' labels."""
+    """Cross-entropy with the streams' labels; for a mixed cloud, with both
+    of its labels in proportion."""
 
-    def __init__(self,
-                 streams: Sequence[str] = ('source', ),
-                 corruption: dict | None = None) -> None:
-        super().__init__(streams, corruption)
+    streams = ('source', )
 
-    def loss(self, model: 'TaskModel', view: View) -> Tensor:
+    def loss(self, model: Model, view: View) -> Tensor:
         assert view.labels is not None
-        return labelled_cross_entropy(model.head(view.feats), view.labels)
+        logits = model.head(view.feats)
+        loss = labelled_cross_entropy(logits, view.labels)
+        if 'partner_labels' not in view.truth:
+            return loss
+        share = view.truth['share']
+        return share * loss + (1 - share) * labelled_cross_entropy(
+            logits, view.truth['partner_labels'])
+
+
+@MODELS.register_module()
+class UnknownObjective(Objective):
+    """Cross-entropy that labels every cloud as the last class, unknown."""
+
+    def loss(self, model: Model, view: View) -> Tensor:
+        logits = model.head(view.feats)
+        return -torch.log_softmax(logits.float(), -1)[..., -1].mean()

@@ -1,0 +1,16 @@
+# MLSP for parts: no mixup, lighter heads, and pseudo-labels for each point.
+_base_ = ['./mlsp.py']
+
+method = dict(batch_size=16)
+model = dict(
+    type='PartSegmentor',
+    head=dict(_delete_=True, type='PointHead', channels=[256, 256, 128]),
+    objectives=dict(
+        normal=dict(k=10, mask_weight=2.0),
+        cardinality=dict(bin_width=10, offset=10, mask_weight=2.0)))
+stages = dict(
+    phase1=dict(
+        epochs=200,
+        objectives=dict(
+            mixup=0, source=0.98, position=0.02, normal=0.2,
+            cardinality=0.01)))

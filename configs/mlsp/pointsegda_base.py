@@ -1,0 +1,5 @@
+_base_ = [
+    './mlsp_seg.py', '../_base_/datasets/pointsegda.py',
+    '../_base_/default_runtime.py'
+]
+model = dict(head=dict(num_classes=8))

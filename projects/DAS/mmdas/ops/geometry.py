@@ -1,0 +1,60 @@
+"""Local geometry of clouds (B, N, 3), as labels without gradient."""
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+
+from .plain import take
+from .precision import full_precision
+from .primitives import knn
+
+_BLOCK = {'cpu': 1 << 19, 'cuda': 1 << 26}
+
+
+def block_size(x: Tensor) -> int:
+    """Count the values to hold at once: a CPU wants them in its cache."""
+    return _BLOCK.get(x.device.type, _BLOCK['cuda'])
+
+
+def _squared_distance_blocks(points: Tensor) -> Iterator[Tensor]:
+    """Yield all squared distances, a block of queries (B, M, N) at a time."""
+    points = points - points.mean(1, keepdim=True)
+    squares = points.square().sum(-1, keepdim=True)
+    ones = torch.ones_like(squares)
+    # |p − q|² as a single product.
+    left = torch.cat([-2 * points, squares, ones], dim=-1)
+    right = torch.cat([points, ones, squares], dim=-1).mT.contiguous()
+    step = max(1, block_size(points) // points.shape[:2].numel())
+    for queries in left.split(step, dim=1):
+        yield queries @ right
+
+
+@torch.no_grad()
+@full_precision
+def count_within(points: Tensor, radius: float | Tensor) -> Tensor:
+    """Count the points within a radius of each, itself included: (B, N)."""
+    return torch.cat([
+        block.le_(radius**2).sum(-1)
+        for block in _squared_distance_blocks(points)
+    ], dim=1)
+
+
+@torch.no_grad()
+@full_precision
+def neighbour_distances(points: Tensor, k: int) -> Tensor:
+    """Give the distances to the k nearest points, (B, N, k), unordered and
+    including each point's 0 to itself."""
+    return (take(points, knn(points, k)) - points[:, :, None]).norm(dim=-1)
+
+
+@torch.no_grad()
+@full_precision
+def estimate_normals(points: Tensor, k: int) -> Tensor:
+    """Give the direction of least spread among each point's k nearest.
+
+    Returns:
+        Tensor: Unit vectors of either sign, shape (B, N, 3).
+    """
+    patches = take(points, knn(points, k))
+    patches = patches - patches.mean(2, keepdim=True)
+    return torch.linalg.eigh(patches.mT @ patches).eigenvectors[..., 0]
