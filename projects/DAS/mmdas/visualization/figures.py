@@ -1,0 +1,117 @@
+"""Choose the charts that a run has, for the page and for picture files."""
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..evaluation.metrics import confusion_matrix
+from . import charts, colours
+from .feature_map import draw_feature_maps
+from .predicted import Predicted
+from .render import Drawing
+
+
+@dataclass
+class Chart:
+    """A figure and its explanation.
+
+    Attributes:
+        name (str): A stem for its file and its anchor in the page.
+        title (str): Its heading.
+        text (str): How to read it.
+        drawing (Drawing): Draws it.
+        half (bool): Whether half of the page's width is enough.
+    """
+    name: str
+    title: str
+    text: str
+    drawing: Drawing
+    half: bool = False
+
+
+def _shares(target: Predicted, classes: Sequence[str]) -> dict[str, float]:
+    counts = np.bincount(target.labels.ravel(), minlength=len(classes))
+    return dict(zip(classes, 100 * counts / counts.sum(), strict=True))
+
+
+def _recalls(target: Predicted, classes: Sequence[str]) -> dict[str, float]:
+    hits = target.labels == target.truth
+    return {
+        classes[label]: 100 * hits[target.truth == label].mean()
+        for label in np.unique(target.truth) if label >= 0
+    }
+
+
+def class_charts(after: Predicted, before: Predicted | None,
+                 classes: Sequence[str]) -> list[Chart]:
+    """Chart the errors by class or, without labels, the answers."""
+    things = 'points' if after.per_point else 'clouds'
+    if (after.truth < 0).all():
+        return [Chart(
+            'predicted_classes', 'Predicted classes',
+            f'The share of the target {things} given to each class. Compare '
+            'it with what you know of your data: a class that takes nearly '
+            'all, or none, is a sign that adaptation went wrong.',
+            partial(charts.draw_bars, after=_shares(after, classes),
+                    before=_shares(before, classes) if before else None,
+                    label=f'Share of the {things} (%)'))]
+    matrix = confusion_matrix(after.truth, after.labels, len(classes))
+    half = len(classes) <= 30
+    return [
+        Chart('per_class', 'Accuracy by class',
+              f"The share of each class's target {things} that the model "
+              'names rightly.',
+              partial(charts.draw_bars, after=_recalls(after, classes),
+                      before=_recalls(before, classes) if before else None,
+                      label='Accuracy (%)'), half),
+        Chart('confusion_matrix', 'What is mistaken for what',
+              f'Target {things}, by true and predicted class. Everything off '
+              'the diagonal is an error.',
+              partial(charts.draw_confusion, counts=matrix, classes=classes),
+              half)
+    ]
+
+
+def feature_chart(panels: dict[str, dict[str, Predicted]],
+                  classes: Sequence[str]) -> Chart:
+    """Chart the features by t-SNE; see ``draw_feature_maps``."""
+    domains = list(panels.values())[-1]
+    text = ('Each mark is a cloud, and clouds that look alike to the model '
+            'lie together.')
+    if 'Source' in domains:
+        text += (" Where adaptation works, the target's crosses lie among the "
+                 "source's dots.")
+    if not domains['Target'].per_point and len(classes) <= colours.MAX_LEGEND:
+        text += (' Colour is the true class or, for a cloud without one, the '
+                 'predicted class.')
+    return Chart('tsne', 'How the model sees the clouds (t-SNE)', text,
+                 partial(draw_feature_maps, panels=panels, classes=classes))
+
+
+def training_charts(result: dict, per_point: bool) -> list[Chart]:
+    """Chart the ``circles`` and ``curves`` of a run's result."""
+    found = []
+    circles = result['circles']
+    if circles:
+        found.append(Chart(
+            'pseudo_labels', 'Pseudo-labels',
+            'Phase 2 runs in rounds, called circles. In each, the model '
+            f'labels the target {"points" if per_point else "clouds"} that '
+            f'it is sure of ({sum(circles[0]["counts"]):,} in the first, '
+            f'{sum(circles[-1]["counts"]):,} in the last) and trains on them. '
+            'A class whose row is empty is not being adapted; one that swells '
+            'may be swallowing another.',
+            partial(charts.draw_circles, circles=circles,
+                    classes=result['classes'])))
+    if result['curves']:
+        text = 'Losses should fall and level off.'
+        if circles:
+            text += (' The loss may jump when a circle brings new '
+                     'pseudo-labels, and a score on the source may fall as '
+                     'the model turns to the target.')
+        found.append(Chart(
+            'curves', 'Training', text,
+            partial(charts.draw_curves, curves=result['curves'],
+                    circles=circles)))
+    return found
