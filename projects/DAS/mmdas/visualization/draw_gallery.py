@@ -45,13 +45,14 @@ def draw_gallery(figure: Figure, gallery: Gallery) -> None:
         dots.append(seen[order, :2] + (x, y))
         tints.append(cloud.colours[order] * (1 - haze) + haze)
         sizes.append(np.full(len(order), min(16, 170 / len(order)**0.55)))
-        axes.text(x, y - 1.35, short(cloud.title, 28), ha='center', size=8)
+        axes.text(x, y - 1.35, short(cloud.title, 32), ha='center', size=8)
         axes.text(x, y - 1.55, short(cloud.note, 30), ha='center', size=7,
                   color='#566173')
     axes.add_collection(
         PolyCollection(floors, facecolor='#eef1f5', edgecolor=colours.GREY,
                        linewidth=0.4))
-    axes.scatter(*np.concatenate(dots).T, s=np.concatenate(sizes),
+    right, up = np.concatenate(dots).T
+    axes.scatter(right, up, s=np.concatenate(sizes),
                  c=np.concatenate(tints).clip(0, 1), linewidths=0)
     if gallery.legend:
         axes.legend([Patch(color=tuple(c)) for _, c in gallery.legend],
