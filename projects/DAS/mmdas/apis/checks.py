@@ -92,16 +92,17 @@ def check_up_axes(source: Domain, target: Domain, source_up: str | None,
         return
     for domain in (source, target):
         domain.sort_by_content()
-    fixes = []
-    if not target_up and (up := better_up_axis(source, target)):
-        fixes.append(f'--target-up={up} if the source stands on '
-                     f'{source_up or "z"}')
-    if not source_up and (up := better_up_axis(target, source)):
-        fixes.append(f'--source-up={up} if the target stands on '
-                     f'{target_up or "z"}')
+    fixes = {}
+    if not target_up and (found := better_up_axis(source, target)):
+        fixes[f'--target-up={found[1]} if the source stands on '
+              f'{source_up or "z"}'] = found[0]
+    if not source_up and (found := better_up_axis(target, source)):
+        fixes[f'--source-up={found[1]} if the target stands on '
+              f'{target_up or "z"}'] = found[0]
     if fixes:
+        likeliest = sorted(fixes, key=fixes.__getitem__, reverse=True)
         raise DataError(
             'The source and the target seem to have different up axes, which '
-            f'would ruin the result. Set {", or ".join(fixes)}. `mmdas data '
-            'check PATH` draws a domain. If the axes are right as they are, '
-            'give both --source-up and --target-up.')
+            f'would ruin the result. Set {", or ".join(likeliest)}. `mmdas '
+            'data check PATH` draws a domain. If the axes are right as they '
+            'are, give both --source-up and --target-up.')

@@ -103,7 +103,8 @@ def _apply_preset(cfg: Config, name: str) -> None:
     cfg.preset = name
     if not preset:
         return
-    for node in _nodes([cfg.model, *map(cfg.get, _LOADERS)]):
+    for node in _nodes(
+            [*map(cfg.get, ('model', 'stages', 'optim_wrapper', *_LOADERS))]):
         node.update(copy.deepcopy(preset['sizes'].get(node.get('type'), {})))
     cfg.train_dataloader.batch_size = preset['batch_size']
     rescale(cfg.stages, preset['epochs'], preset['max_circles'])

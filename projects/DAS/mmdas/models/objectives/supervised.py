@@ -1,4 +1,6 @@
 """Objectives that train the task head on labels."""
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from mmdet3d.registry import MODELS
@@ -7,25 +9,41 @@ from torch import Tensor
 from .base import Model, Objective, View
 
 
-def labelled_cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
-    """Average the cross-entropy of (..., C) over the labels that are ≥ 0."""
-    total = F.cross_entropy(
-        logits.flatten(0, -2), labels.flatten(), ignore_index=-1,
-        reduction='sum')
-    return total / (labels >= 0).sum().clamp(min=1)
+def labelled_cross_entropy(logits: Tensor, labels: Tensor,
+                           even: bool = False) -> Tensor:
+    """Average the cross-entropy of (..., C) over the labels that are ≥ 0
+    or, if ``even``, first within each class and then over the classes."""
+    labels = labels.flatten()
+    losses = F.cross_entropy(logits.flatten(0, -2), labels, ignore_index=-1,
+                             reduction='none')
+    weights, classes = (labels >= 0).to(losses), labels.clamp(min=0)
+    if even:
+        counts = weights.new_zeros(logits.size(-1))
+        weights /= counts.index_add_(0, classes, weights).clamp(min=1)[classes]
+    return (losses * weights).sum() / weights.sum().clamp(min=1)
 
 
 @MODELS.register_module()
 class LabelObjective(Objective):
     """Cross-entropy with the streams' labels; for a mixed cloud, with both
-    of its labels in proportion."""
+    of its labels in proportion.
+
+    Args:
+        even (bool): Give each class in the batch the same weight. It does for
+            the points of a cloud what the sampler's ``even`` does for clouds.
+        **kwargs: Arguments of :class:`Objective`.
+    """
 
     streams = ('source', )
+
+    def __init__(self, even: bool = False, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.even = even
 
     def loss(self, model: Model, view: View) -> Tensor:
         assert view.labels is not None
         logits = model.head(view.feats)
-        loss = labelled_cross_entropy(logits, view.labels)
+        loss = labelled_cross_entropy(logits, view.labels, self.even)
         if 'partner_labels' not in view.truth:
             return loss
         share = view.truth['share']
