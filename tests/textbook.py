@@ -193,3 +193,15 @@ class DAPS(nn.Module):
             total = total + 0.5 * (ce + source_g2l + target_g2l + rec)
             target = kept
         return total
+
+
+class Classifier(nn.Module):
+    """The backbone and the task head: what predicts, and what DACS trains."""
+
+    def __init__(self, fast):
+        super().__init__()
+        self.backbone = DGCNN(fast.backbone)
+        self.head = chain([*fast.head.layers, fast.head.fc], 0)
+
+    def forward(self, points):
+        return self.head(self.backbone(points)[1])
