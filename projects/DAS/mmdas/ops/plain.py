@@ -1,8 +1,10 @@
 """Plain-torch bodies of the primitives, for any device and for export."""
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
-_BLOCK = 1 << 26  # Distances held at once, which keeps memory linear.
+_BLOCK = 1 << 26  # Distances or edge values held at once, to bound memory.
 
 
 def take(x: Tensor, index: Tensor) -> Tensor:
@@ -42,23 +44,42 @@ def knn(x: Tensor, k: int) -> Tensor:
     ], 1)
 
 
+def _points_per_block(x: Tensor, index: Tensor) -> int:
+    return max(1, _BLOCK // (len(x) * index.size(2) * x.size(2)))
+
+
+def _reduce_edges(x: Tensor, index: Tensor, reduce: Callable) -> Tensor:
+    """Reduce the neighbours' values (B, N, k, C) over k, in blocks of N."""
+    if torch.jit.is_tracing():
+        return reduce(take(x, index), 2)
+    blocks = [
+        reduce(take(x, block), 2)
+        for block in index.split(_points_per_block(x, index), dim=1)
+    ]
+    return torch.cat(blocks, 1) if len(blocks) > 1 else blocks[0]
+
+
 def gather_max(x: Tensor, index: Tensor) -> Tensor:
     if not x.requires_grad:
-        return take(x, index).amax(2)
+        return _reduce_edges(x, index, torch.amax)
     # Only the winners are differentiated, so no edge tensor is kept.
     with torch.no_grad():
-        winner = index.gather(2, take(x, index).argmax(2))
+        winner = index.gather(2, _reduce_edges(x, index, torch.argmax))
     return x.gather(1, winner.long())
 
 
 def gather_sum(x: Tensor, index: Tensor) -> Tensor:
-    return take(x, index).sum(2)
+    return _reduce_edges(x, index, torch.sum)
 
 
 def scatter_sum(x: Tensor, index: Tensor) -> Tensor:
-    rows = index.long().flatten(1)[..., None].expand(-1, -1, x.size(2))
-    values = x.repeat_interleave(index.size(2), dim=1)
-    return torch.zeros_like(x).scatter_add_(1, rows, values)
+    out, step = torch.zeros_like(x), _points_per_block(x, index)
+    for values, block in zip(x.split(step, dim=1), index.split(step, dim=1),
+                             strict=True):
+        rows = block.long().flatten(1)[..., None].expand(-1, -1, x.size(2))
+        edges = values[:, :, None].expand(-1, -1, index.size(2), -1)
+        out.scatter_add_(1, rows, edges.flatten(1, 2))
+    return out
 
 
 def argmax_points(x: Tensor) -> Tensor:

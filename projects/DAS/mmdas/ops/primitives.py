@@ -1,4 +1,6 @@
 """The few functions that have a tuned body per device."""
+import os
+from importlib import import_module
 from types import ModuleType
 
 import torch
@@ -9,11 +11,32 @@ from . import cpu, plain
 from .precision import full_precision
 
 MAX_NEIGHBOURS = 256  # The winning neighbour is remembered in one byte.
+CUDA_KERNELS = 'plain'  # The Triton bodies have yet to run on a GPU.
+
+
+def _cuda_bodies() -> ModuleType:
+    """Give the bodies that the environment variable MMDAS_KERNELS names."""
+    name = os.environ.get('MMDAS_KERNELS') or CUDA_KERNELS
+    if name not in ('plain', 'triton'):
+        raise MMDASError(f"MMDAS_KERNELS={name} must be 'plain' or 'triton'.")
+    # The Triton bodies add atomically, in an order that varies.
+    if name == 'plain' or torch.are_deterministic_algorithms_enabled():
+        return plain
+    try:
+        return import_module('.cuda', __package__)
+    except ImportError as error:
+        raise MMDASError(
+            f'The Triton kernels cannot be loaded: {error}. Install the '
+            'triton that goes with your torch, or set MMDAS_KERNELS=plain.'
+        ) from error
 
 
 def _bodies(x: Tensor) -> ModuleType:
-    on_cpu = x.device.type == 'cpu' and not torch.jit.is_tracing()
-    return cpu if on_cpu else plain
+    if torch.jit.is_tracing():
+        return plain
+    if x.device.type == 'cuda':
+        return _cuda_bodies()
+    return cpu if x.device.type == 'cpu' else plain
 
 
 @torch.no_grad()
