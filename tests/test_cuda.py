@@ -1,0 +1,145 @@
+"""What only a GPU can show. ``docs/gpu.md`` has the command."""
+import json
+import math
+import sys
+
+import pytest
+import torch
+import torch.nn.functional as F
+from mmdet3d.registry import MODELS
+from torch.testing import assert_close
+
+from mmdas.engine import build_config
+from mmdas.models import AdapterDGCNN
+from tests import textbook
+from tests.common import ROOT, SELECT_ALL, TINY, run, words, write_pointda
+from tests.test_models.twins import (
+    assert_same_gradients,
+    assert_same_statistics,
+    shaken,
+)
+from tools.benchmarks.plan import PUBLISHED, Job
+from tools.benchmarks.steps import as_graph, build_step, make_batch
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(),
+                                reason='torch sees no GPU')
+DEVICE = 'cuda'
+CONFIG = ROOT / 'configs/das/pointda_m2s.py'
+MMDAS = [sys.executable, '-m', 'mmdas']
+SHORT = ['--preset', 'small', '--epochs', 4, *words(TINY | SELECT_ALL)]
+
+
+@pytest.fixture(params=['plain', 'triton'])
+def kernels(request, monkeypatch):
+    if request.param == 'triton':
+        pytest.importorskip('triton')
+    monkeypatch.setenv('MMDAS_KERNELS', request.param)
+
+
+def assert_same_training(fast, slow, actual, expected):
+    assert_close(actual, expected)
+    actual.backward()
+    expected.backward()
+    assert_same_gradients(fast.cpu(), slow.cpu())
+    assert_same_statistics(fast, slow)
+
+
+def test_the_backbone_matches_the_textbook(kernels):
+    fast = shaken(AdapterDGCNN(t_net=True)).to(DEVICE)
+    slow = textbook.DGCNN(fast)
+    points = make_batch(4, 201, DEVICE).source.double()
+    assert_same_training(fast, slow, fast(points)['global_feat'].sin().sum(),
+                         slow(points)[1].sin().sum())
+
+
+def test_float32_stays_near_the_textbook_at_full_size(kernels):
+    fast = shaken(AdapterDGCNN()).to(DEVICE)
+    points = make_batch(4, 1024, DEVICE).source
+    expected = textbook.DGCNN(fast)(points.double())[1]
+    actual = fast.float()(points)['global_feat']
+    # Near-ties may flip a few neighbours, so single channels can differ.
+    assert F.l1_loss(actual.double(), expected) < 2e-3 * expected.abs().mean()
+
+
+def test_a_daps_step_matches_the_textbook(kernels):
+    cfg = build_config(CONFIG, preset='small')
+    cfg.model.head.dropout = cfg.model.backbone.adapter_channels = 0
+    fast = shaken(MODELS.build(cfg.model)).to(DEVICE)
+    fast.set_objectives(cfg.stages.phase1.objectives, sampling=True)
+    slow = textbook.DAPS(fast)
+    source, labels, target = make_batch(4, 101, DEVICE)
+    inputs = dict(source=source.double(), target=target.double())
+    losses = fast(inputs, dict(source=labels), mode='loss')
+    assert_same_training(fast, slow, sum(losses.values()),
+                         slow(inputs['source'], labels, inputs['target']))
+
+
+def step_of(workload, contender='ours', clouds=4, points=256):
+    step = build_step(Job(workload, contender, DEVICE, PUBLISHED, 1, 1))
+    batch = make_batch(clouds, points, DEVICE)
+    return lambda: step(batch)
+
+
+@pytest.mark.parametrize('workload', [
+    'daps', 'daps-amp', 'adapter',
+    pytest.param('mlsp', marks=pytest.mark.xfail(
+        raises=RuntimeError, reason='torch.linalg.eigh waits for the GPU'))])
+def test_a_step_never_waits_for_the_gpu(workload, kernels):
+    step = step_of(workload)
+    step()
+    torch.cuda.set_sync_debug_mode('error')
+    try:
+        loss = step()
+    finally:
+        torch.cuda.set_sync_debug_mode('default')
+    assert loss.isfinite()
+
+
+@pytest.mark.parametrize('workload, clouds, points', [
+    ('mlsp', 32, 1024), ('backbone', 2, 16384)])
+def test_large_steps_run(workload, clouds, points, kernels):
+    assert step_of(workload, 'ours', clouds, points)().isfinite()
+
+
+def test_a_replayed_graph_trains_as_the_eager_step_does(kernels):
+    eager = step_of('backbone')
+    losses = [eager() for _ in range(8)]
+    replay = as_graph(step_of('backbone', 'ours+graph'))  # After three steps.
+    actual = [replay().clone() for _ in range(5)]
+    assert_close(actual, losses[3:], rtol=0.02, atol=0)
+
+
+def finished(folder):
+    result = json.loads((folder / 'result.json').read_text())
+    assert result['device'] == torch.cuda.get_device_name()
+    losses = [value for _, value in result['curves']['loss']]
+    assert len(losses) == 4 and all(map(math.isfinite, losses))
+    return result, losses
+
+
+def test_train_with_amp_and_resume(kernels, tmp_path):
+    command = [*MMDAS, 'train', CONFIG, '--amp', '--data-root',
+               write_pointda(tmp_path / 'data'), *SHORT, '--work-dir']
+    run(*command, tmp_path / 'whole')
+    run(*command, tmp_path / 'resumed', '--resume',
+        tmp_path / 'whole/epoch_1.pth')
+    _, whole = finished(tmp_path / 'whole')
+    _, resumed = finished(tmp_path / 'resumed')
+    assert resumed[0] == whole[0]
+    assert resumed[1] == pytest.approx(whole[1], rel=0.1)
+    assert not list(tmp_path.glob('resumed/epoch_1.pth'))
+
+
+def test_adapt(domains, tmp_path):
+    run(*MMDAS, 'adapt', *domains, '--method', 'das', '--source-up', 'z',
+        '--target-up', 'z', *SHORT, '--work-dir', tmp_path / 'run')
+    result, _ = finished(tmp_path / 'run')
+    assert sum(result['circles'][0]['counts']) == result['clouds']['target']
+
+
+@pytest.mark.skipif(torch.cuda.device_count() < 2, reason='needs two GPUs')
+def test_two_gpus_with_sync_bn(tmp_path):
+    run(ROOT / 'tools/dist_train.sh', CONFIG, 2, '--sync_bn', '--amp',
+        '--data-root', write_pointda(tmp_path / 'data'), *SHORT, '--work-dir',
+        tmp_path / 'run')
+    assert finished(tmp_path / 'run')[0]['processes'] == 2
