@@ -80,10 +80,7 @@ def step_of(workload, contender='ours', clouds=4, points=256):
     return lambda: step(batch)
 
 
-@pytest.mark.parametrize('workload', [
-    'daps', 'daps-amp', 'adapter',
-    pytest.param('mlsp', marks=pytest.mark.xfail(
-        raises=RuntimeError, reason='torch.linalg.eigh waits for the GPU'))])
+@pytest.mark.parametrize('workload', ['daps', 'daps-amp', 'adapter', 'mlsp'])
 def test_a_step_never_waits_for_the_gpu(workload, kernels):
     step = step_of(workload)
     step()

@@ -11,6 +11,7 @@ train_cfg = dict(by_epoch=True, max_epochs=240, val_interval=10)
 auto_scale_lr = dict(enable=False, base_batch_size=18)
 
 default_hooks = dict(
+    runtime_info=dict(type='DeferredRuntimeInfoHook'),
     logger=dict(type='LoggerHook', interval=50),
     checkpoint=dict(
         type='SafeCheckpointHook',

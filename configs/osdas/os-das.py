@@ -6,4 +6,5 @@ stages = dict(
     phase2=dict(
         _base_.circles,
         trainable=['adapter'],
-        selector=dict(type='EntropyQuotaSelector', ratio=0.1)))
+        selector=dict(
+            type='EntropyQuotaSelector', known_ratio=0.1, unknown_ratio=0.1)))

@@ -11,23 +11,30 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
 
-_UP = dict(metavar='AXIS', choices=['x', 'y', 'z', '-x', '-y', '-z', 'none'])
-_UNIT = dict(choices=['m', 'cm', 'mm', 'in', 'ft'])
+_UP: dict = dict(
+    metavar='AXIS', choices=['x', 'y', 'z', '-x', '-y', '-z', 'none'])
+_UNIT: dict = dict(choices=['m', 'cm', 'mm', 'in', 'ft'])
 
 
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(',') if name.strip()]
 
 
-def _add_run(parser: ArgumentParser) -> None:
+def _seeds(text: str) -> list[int]:
+    return list(map(int, _names(text)))
+
+
+def _add_run(parser: ArgumentParser, single: bool = True) -> None:
     add = parser.add_argument
-    add('--method', metavar='M',
-        help='a method such as das, spl or source-only, or your own config')
+    if single:
+        add('--method', metavar='M',
+            help='a method such as das or source-only, or your own config')
+        add('--seed', type=int, metavar='S',
+            help='the random seed (default: 0)')
     add('--preset', choices=['small', 'full'],
         help='small takes minutes on a CPU; full is the published size')
     add('--epochs', type=int, metavar='N',
         help='shrink or stretch the whole schedule to N epochs')
-    add('--seed', type=int, metavar='S', help='the random seed (default: 0)')
     add('--work-dir', metavar='DIR', help='where results go')
     add('--cfg-options', nargs='+', action='extend', default=[],
         metavar='KEY=VALUE', help='override values of the config')
@@ -52,6 +59,20 @@ def _add_reading(parser: ArgumentParser, skip: bool = True) -> None:
                             help='leave out unusable files and go on')
 
 
+def _add_domains(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add('--classes', type=_names, metavar='A,B,C',
+        help='drop other classes from every domain that has labels')
+    add('--known', type=_names, metavar='A,B',
+        help='drop other classes from the source; in the target they count '
+        'as unknown')
+    for domain in ('source', 'target'):
+        add(f'--{domain}-up', **_UP,
+            help=f"the {domain}'s up axis: x, y, z (default), -x, -y, -z, or "
+            'none for parts in any pose')
+    _add_reading(parser)
+
+
 def _add_adapt(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add('source', nargs='?', metavar='SOURCE',
@@ -62,20 +83,11 @@ def _add_adapt(parser: ArgumentParser) -> None:
         help='adapt this model.pth, with no SOURCE')
     _add_run(parser)
     add('--resume', action='store_true', help='continue a stopped run')
-    add('--classes', type=_names, metavar='A,B,C',
-        help='drop other classes from every domain that has labels')
-    add('--known', type=_names, metavar='A,B',
-        help='drop other classes from the source; in the target they count '
-        'as unknown')
-    for domain in ('source', 'target'):
-        add(f'--{domain}-up', **_UP,
-            help=f"the {domain}'s up axis: x, y, z (default), -x, -y, -z, or "
-            'none for parts in any pose')
+    _add_domains(parser)
     add('--keep-size', action='store_true',
         help='let the model see sizes; needs both units')
     for domain in ('source', 'target'):
         add(f'--{domain}-unit', **_UNIT, help=f"the {domain}'s unit of length")
-    _add_reading(parser)
 
 
 def _add_predict(parser: ArgumentParser) -> None:
@@ -125,6 +137,28 @@ def _add_test(parser: ArgumentParser) -> None:
                         help='write figures here')
 
 
+def _add_compare(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add('plan', nargs='?', metavar='PLAN',
+        help='pointda, graspnet, pointsegda, another shipped plan, or a file')
+    add('--pair', nargs=2, action='append', default=[],
+        metavar=('SOURCE', 'TARGET'), help='your own domains; repeat for more')
+    add('--methods', type=_names, metavar='A,B',
+        help='rows of the plan, other methods, or your own configs')
+    add('--seeds', type=_seeds, metavar='0,1,2', help='the seeds of each run')
+    add('--sweep', nargs='+', action='extend', default=[], metavar='KEY=A,B',
+        help='repeat each method for these values of a config key')
+    _add_run(parser, single=False)
+    add('--data-root', metavar='DIR', help='the folder of the data set')
+    add('--out', type=Path, metavar='DIR',
+        help='where records and tables go (default: the work directory)')
+    add('--jobs', type=int, metavar='N', help='runs at once (default: one per '
+        'GPU or core); 0 only writes the tables')
+    add('--any-code', action='store_true',
+        help='keep runs that were finished with another version of the code')
+    _add_domains(parser)
+
+
 def _add_data(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar='ACTION')
     check = actions.add_parser(
@@ -155,6 +189,7 @@ def build_parser() -> ArgumentParser:
         ('demo', _add_demo, 'compare source-only and DAS on made-up shapes'),
         ('train', _add_train, 'train a config'),
         ('test', _add_test, 'score a checkpoint'),
+        ('compare', _add_compare, 'run methods, pairs and seeds into a table'),
         ('data', _add_data, 'check or download data'),
     ):
         command = commands.add_parser(name, help=summary, description=summary)

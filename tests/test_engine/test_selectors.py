@@ -25,12 +25,12 @@ OPEN_SET = torch.tensor([
 
 
 def test_entropy_quotas():
-    labels = s.EntropyQuotaSelector(ratio=0.25)(Evidence(OPEN_SET))
+    labels = s.EntropyQuotaSelector(0.25, 0.25)(Evidence(OPEN_SET))
     assert labels.tolist() == [0, 0, -1, -1, 2, -1, -1, -1]
 
 
 def test_the_floor_applies_to_known_classes():
-    labels = s.EntropyQuotaSelector(0.25, floor=0.95)(Evidence(OPEN_SET))
+    labels = s.EntropyQuotaSelector(0.25, 0.25, floor=0.95)(Evidence(OPEN_SET))
     assert labels.tolist() == [0, -1, -1, -1, 2, 2, -1, -1]
 
 

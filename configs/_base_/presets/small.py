@@ -4,7 +4,8 @@ epochs = 120
 batch_size = 18
 max_circles = 10
 # Arguments by type, set wherever a config has a part of that type.
-sizes = dict(
+by_type = dict(
+    SafeCheckpointHook=dict(interval=20),
     DomainDataset=dict(num_points=128),
     DomainPairDataset=dict(num_points=128),
     StreamSampler=dict(clouds_per_epoch=360, even=True),

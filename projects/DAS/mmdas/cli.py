@@ -8,6 +8,8 @@ import numpy as np
 from mmengine.config import Config, DictAction
 
 from . import apis
+from .apis.adapt import default_preset
+from .apis.compare import make_plan
 from .apis.predict import predict_files
 from .apis.train import summarize
 from .apis.work_dir import numbered
@@ -21,18 +23,18 @@ from .engine.runner import use_mixed_precision
 from .errors import DataError, MMDASError
 
 
-def _cfg_options(args: Namespace) -> dict:
+def _key_values(words: list[str]) -> dict:
     """Parse ``key=value`` words as MMEngine does."""
-    if bad := [word for word in args.cfg_options if '=' not in word]:
-        raise MMDASError(f'--cfg-options {bad[0]} must be key=value.')
+    if bad := [word for word in words if '=' not in word]:
+        raise MMDASError(f'The config option {bad[0]!r} must be key=value.')
     parsed = Namespace()
-    DictAction([], 'options')(ArgumentParser(), parsed, args.cfg_options)
+    DictAction([], 'options')(ArgumentParser(), parsed, words)
     return parsed.options
 
 
 def _config(args: Namespace, **options: int | None) -> Config:
     cfg = build_config(args.config, args.method, args.preset, args.data_root,
-                       seed=args.seed, cfg_options=_cfg_options(args),
+                       seed=args.seed, cfg_options=_key_values(args.cfg_options),
                        **options)
     parts = [Path(args.config).stem, args.method and Path(args.method).stem,
              args.preset != 'full' and args.preset]
@@ -79,14 +81,15 @@ def test(args: Namespace) -> None:
 
 def _announce(result: dict) -> None:
     folder = Path(result['work_dir'])
-    print(f'Target: {summarize(result)}\n'
-          f'Model:  {folder / "model.pth"}\n'
-          f'Report: {folder / "report.html"}')
+    print(f'Target: {summarize(result)}')
+    for name in ('model.pth', 'predictions.csv', 'report.html'):
+        if (folder / name).exists():
+            print(f'Wrote {folder / name}')
 
 
 def adapt(args: Namespace) -> None:
     """``mmdas adapt``."""
-    options = dict(vars(args), cfg_options=_cfg_options(args))
+    options: dict = dict(vars(args), cfg_options=_key_values(args.cfg_options))
     del options['command']
     model = options.pop('model')
     if bool(model) == bool(args.source):
@@ -135,6 +138,24 @@ def demo(args: Namespace) -> None:
         print(f'  {result["method"]:12} '
               f'{result["metrics"]["accuracy/top1"]:.1f}%')
     print(f'Open the report: {(folder / "das/report.html").resolve()}')
+
+
+def compare(args: Namespace) -> None:
+    """``mmdas compare``."""
+    plan = make_plan(args.plan, args.pair, args.methods, args.seeds,
+                     _key_values(args.sweep), classes=args.classes,
+                     known=args.known, source_up=args.source_up,
+                     target_up=args.target_up, bin_columns=args.bin_columns,
+                     skip_bad=args.skip_bad)
+    folder = Path(args.work_dir or f'work_dirs/{plan.name}')
+    failures = apis.compare(plan, args.preset or default_preset(), folder,
+                            args.out or folder, args.data_root, args.epochs,
+                            _key_values(args.cfg_options), args.jobs,
+                            args.any_code)
+    print(f'Records and tables are in {args.out or folder}')
+    if failures:
+        raise MMDASError(f'{len(failures)} run(s) failed; see above. The same '
+                         'command tries them again.')
 
 
 def data_check(args: Namespace) -> None:

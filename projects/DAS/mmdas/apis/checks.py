@@ -39,20 +39,23 @@ def load_checked(domains: Sequence[tuple[dict, Sequence[str]]],
 
 
 def present_classes(domain: Domain) -> list[str]:
-    """List the classes that have a cloud or a point, each name once."""
+    """List the classes that have a cloud or a point."""
     used = np.unique(domain.store.labels[domain.rows])
-    names: dict[str, str] = {}
-    for name in (domain.classes[i] for i in used if i >= 0):
-        names.setdefault(name_key(name), name)
-    numbered = all(key.isdecimal() for key in names)
-    return sorted(names.values(), key=int) if numbered else [*names.values()]
+    names = [domain.classes[i] for i in used if i >= 0]
+    return sorted(names, key=int) if all(map(str.isdecimal, names)) else names
 
 
 def source_classes(source: Domain, target: Domain,
                    classes: Sequence[str] | None,
                    known: Sequence[str] | None) -> list[str]:
     """Choose the model's classes, and check them against both domains."""
-    present = {name_key(name): name for name in present_classes(source)}
+    present: dict[str, str] = {}
+    for name in present_classes(source):
+        if (twin := present.setdefault(name_key(name), name)) != name:
+            raise DataError(
+                f'{source.name} has the classes {twin!r} and {name!r}, but '
+                'names are matched without letter case, _ and -. Merge them '
+                'or rename one.')
     if not present:
         raise DataError(
             f'{source.name} has no labels. A source needs a folder for each '

@@ -36,7 +36,7 @@ def _write_ply(path: Path, prediction: dict, classes: Sequence[str]) -> None:
     hues = np.arange(len(classes)) * 0.618 % 1
     palette = [*(colorsys.hsv_to_rgb(hue, 0.7, 0.9) for hue in hues), [.5] * 3]
     labels = prediction['labels']
-    vertices = np.rec.fromarrays(
+    vertices = np.rec.fromarrays(  # type: ignore[call-overload]
         [*prediction['points'].T,
          *(np.array(palette) * 255).astype(np.uint8)[labels].T,
          labels.astype(np.int32), prediction['confidences'].astype(np.float32)],

@@ -23,7 +23,7 @@ def rows_for(file: str,
             for i, mean in sorted(means.items())]
 
 
-def _as_text(cell: str) -> str:
+def as_text(cell: str) -> str:
     """Keep a spreadsheet from running a name as a formula."""
     return f"'{cell}" if cell.startswith(tuple('=+-@\t\r')) else cell
 
@@ -35,5 +35,5 @@ def write_table(path: Path, rows: Iterable[tuple[str, str, float]]) -> None:
                                        errors='backslashreplace') as out:
         writer = csv.writer(out, lineterminator='\n')
         writer.writerow(COLUMNS)
-        writer.writerows((_as_text(file), _as_text(label), f'{confidence:.4f}')
+        writer.writerows((as_text(file), as_text(label), f'{confidence:.4f}')
                          for file, label, confidence in rows)

@@ -126,17 +126,16 @@ def _finish(runner: Runner, target: DomainDataset) -> dict:
         wall_time=getattr(history, 'wall_time', None),
         circles=getattr(_hook(runner, SelfPacedPseudoLabelHook), 'circles', []),
         curves=getattr(history, 'curves', {})))
-    if cfg.get('report', True):
-        write_run_report(folder / 'report.html', result, model, earlier,
-                         pair.source, after, before)
     if runner.rank == 0:
         write_table(folder / 'predictions.csv', (
             row for i, scores in enumerate(after.scores) for row in rows_for(
                 target.domain.cloud_name(i), scores, result['classes'])))
-        # Written last: a folder with this file holds a finished run.
         with atomic(folder / 'result.json') as partial:
             partial.write_text(json.dumps(result, indent=1))
         runner.logger.info(f'Target: {summarize(result)}. Files: {folder}')
+    if cfg.get('report', True):
+        write_run_report(folder / 'report.html', result, model, earlier,
+                         pair.source, after, before)
     return result
 
 

@@ -40,7 +40,7 @@ class DomainDataset(Dataset):
                  lazy_init: bool = False,
                  **options: Any) -> None:
         own = dict(name=domain) if isinstance(domain, str) else dict(domain)
-        self.options = dict(options, split=split) | own
+        self.options: dict = dict(options, split=split) | own
         self.classes, self.open_set, self.only = list(classes), open_set, only
         if not lazy_init:
             len(self)
@@ -108,9 +108,9 @@ class DomainPairDataset(Dataset):
 
     def __init__(self, source: str | dict | None, target: str | dict,
                  classes: Sequence[str], **options: Any) -> None:
-        self.source = DomainDataset(
-            source, 'train', classes, **options
-            | dict(only=classes)) if source else None
+        own: dict = dict(options, only=classes)
+        self.source = (DomainDataset(source, 'train', classes, **own)
+                       if source else None)
         self.target = DomainDataset(target, 'train', classes, **options)
         # Files are listed by class, so their order would let labels in.
         self.target.domain.sort_by_content()

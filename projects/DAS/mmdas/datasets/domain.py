@@ -114,8 +114,7 @@ class Domain:
     def points(self, index: int | np.ndarray) -> np.ndarray:
         """Give one cloud (N, 3), or several (n, N, 3)."""
         row = self.rows[index]
-        return (np.asarray(self.store.points[row]) *
-                self.scales[row, None, None])
+        return self.store.points[row] * self.scales[row, None, None]
 
     def cloud_name(self, index: int) -> str:
         """Give a cloud's file within the domain, and its row if any."""

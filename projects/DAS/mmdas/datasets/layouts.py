@@ -9,6 +9,13 @@ from .folders import list_domain
 from .readers import Contents, read_file
 from .store import File
 
+# For each split, the sets of a user's splits that can serve, best first.
+_STAND_INS: dict[str, list[tuple]] = dict(
+    train=[('train', None), ('val', 'test')],
+    val=[('val', ), ('test', )],
+    test=[('test', ), ('val', ), ('train', None)],
+    all=[('train', 'val', 'test', None)])
+
 
 class Layout:
     """Users' own folders; see ``docs/formats.md``.
@@ -46,14 +53,9 @@ class Layout:
         all that there is.
         """
         entries = list_domain(self.root / self.domain)
-        choices = dict(
-            train=[('train', None), ('val', 'test')],
-            val=[('val', ), ('test', )],
-            test=[('test', ), ('val', ), ('train', None)],
-            all=[('train', 'val', 'test', None)])[split]
         if split == 'val' and all(e.split in ('val', 'test') for e in entries):
             return []
-        for splits in choices:
+        for splits in _STAND_INS[split]:
             if chosen := [e for e in entries if e.split in splits]:
                 return [File(e.path, e.label, self.up) for e in chosen]
         return []

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -163,7 +163,7 @@ def _write(folder: Path, files: Sequence[File],
 
 
 def load_store(files: Sequence[File], read: Callable[[Path], Contents],
-               key: object, **options: object) -> Store:
+               key: object, **options: Any) -> Store:
     """Load files from the cache, parsing them if they are new or changed.
 
     Args:
@@ -196,4 +196,4 @@ def load_store(files: Sequence[File], read: Callable[[Path], Contents],
         raise DataError(
             f'Cannot use the cache {home}: {error}. Set MMDAS_CACHE to a '
             'folder that is writable and has room.') from error
-    return Store(points, **arrays, **index)
+    return Store(np.asarray(points), **arrays, **index)

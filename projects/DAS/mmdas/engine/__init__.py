@@ -2,6 +2,7 @@
 from .checkpoint_hook import SafeCheckpointHook
 from .config import build_config
 from .history_hook import HistoryHook
+from .log_hook import DeferredRuntimeInfoHook
 from .model_file import load_model
 from .optim import BFloat16OptimWrapper
 from .runner import build_runner
@@ -9,7 +10,8 @@ from .selectors import Evidence
 from .self_paced_hook import SelfPacedPseudoLabelHook
 
 __all__ = [
-    'BFloat16OptimWrapper', 'Evidence', 'HistoryHook',
+    'BFloat16OptimWrapper', 'DeferredRuntimeInfoHook', 'Evidence',
+    'HistoryHook',
     'SafeCheckpointHook', 'SelfPacedPseudoLabelHook', 'build_config',
     'build_runner', 'load_model'
 ]

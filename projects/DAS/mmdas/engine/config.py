@@ -1,5 +1,8 @@
 """A run is data × method × preset; this is where they are merged."""
 import copy
+import importlib
+import os
+import sys
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
@@ -25,10 +28,22 @@ def method_files() -> dict[str, Path]:
 
 
 def read_config(path: str | Path) -> Config:
-    """Read a config file."""
+    """Read a config file, and import its ``custom_imports``."""
     if not Path(path).is_file():
         raise MMDASError(f'{path}: no such config file.')
-    return Config.fromfile(str(path))
+    cfg = Config.fromfile(str(path), import_custom_modules=False)
+    for name in cfg.get('custom_imports', {}).get('imports', ()):
+        if name not in sys.modules:
+            sys.path += {os.getcwd(), str(Path(path).resolve().parent)} - {
+                *sys.path}
+            try:
+                importlib.import_module(name)
+            except ImportError as error:
+                raise MMDASError(
+                    f'{path} imports {name}: {error}. Put the module beside '
+                    'the config, in the current folder or on PYTHONPATH.'
+                ) from error
+    return cfg
 
 
 def dataset_configs(cfg: Config) -> list[dict]:
@@ -46,20 +61,29 @@ def _nodes(value: Any) -> Iterator[dict]:
             yield from _nodes(item)
 
 
-def _apply_method(cfg: Config, method: str) -> None:
-    """Replace the model and the stages, and fit them to the data's task."""
+def _read_method(method: str, segments: bool) -> Config:
+    """Read a method's file for a task, on top of the one it ``extends``."""
     methods = method_files()
     if method not in methods and not Path(method).is_file():
         raise MMDASError(f'There is no method {method!r}. Choose one of '
                          f'{", ".join(methods)}, or give a config file.')
     path = methods.get(method, Path(method))
-    segments = cfg.get('task') == 'segmentation'
     if segments and (own := path.with_stem(f'{path.stem}_seg')).is_file():
         path = own
     recipe = read_config(path)
+    if 'extends' in recipe:
+        changes, recipe = recipe, _read_method(recipe.extends, segments)
+        recipe.merge_from_dict(changes.to_dict())
     if 'model' not in recipe or 'stages' not in recipe:
         raise MMDASError(f'{path} is no method: it needs `model` and '
-                         '`stages`. Start from one in configs/.')
+                         "`stages`, or a line such as extends = 'das'.")
+    return recipe
+
+
+def _apply_method(cfg: Config, method: str) -> None:
+    """Replace the model and the stages, and fit them to the data's task."""
+    segments = cfg.get('task') == 'segmentation'
+    recipe = _read_method(method, segments)
     cfg.model, cfg.stages = recipe.model, recipe.stages
     cfg.method = dict(recipe.get('method', {}), name=Path(method).stem)
     if 'custom_imports' in recipe:
@@ -74,6 +98,7 @@ def _apply_method(cfg: Config, method: str) -> None:
     if cfg.method.get('open_set') and not cfg.get('open_set'):
         set_classes(cfg, cfg.get('known_classes') or cfg.class_names, True)
     set_classes(cfg, cfg.class_names, cfg.get('open_set', False))
+    _set_by_type(cfg, cfg.get('by_type', {}))
 
 
 def set_classes(cfg: Config, classes: list[str], open_set: bool) -> None:
@@ -85,29 +110,26 @@ def set_classes(cfg: Config, classes: list[str], open_set: bool) -> None:
         cfg.model.head.num_classes = len(classes) + open_set
 
 
-def read_preset(name: str, task: str) -> dict:
-    """Read what a preset changes for a task; ``full`` changes nothing."""
-    if name not in PRESETS:
-        raise MMDASError(f'--preset {name} must be one of {PRESETS}.')
-    if name == 'full':
-        return {}
-    suffix = '_seg' if task == 'segmentation' else ''
-    return read_config(CONFIGS / f'_base_/presets/{name}{suffix}.py').to_dict()
+def _set_by_type(cfg: Config, arguments: dict[str, dict]) -> None:
+    """Set arguments wherever the config has a part of their type."""
+    for node in _nodes(list(cfg.values())):
+        node.update(copy.deepcopy(arguments.get(node.get('type'), {})))
 
 
 def _apply_preset(cfg: Config, name: str) -> None:
-    preset = read_preset(name, cfg.get('task'))
+    if name not in PRESETS:
+        raise MMDASError(f'--preset {name} must be one of {PRESETS}.')
     if cfg.get('preset', 'full') not in ('full', name):
         raise MMDASError(f'This config already has the {cfg.preset} preset. '
                          f'Give the original config for --preset {name}.')
     cfg.preset = name
-    if not preset:
+    if name == 'full':  # The published size is the configs' own.
         return
-    for node in _nodes(
-            [*map(cfg.get, ('model', 'stages', 'optim_wrapper', *_LOADERS))]):
-        node.update(copy.deepcopy(preset['sizes'].get(node.get('type'), {})))
-    cfg.train_dataloader.batch_size = preset['batch_size']
-    rescale(cfg.stages, preset['epochs'], preset['max_circles'])
+    suffix = '_seg' if cfg.get('task') == 'segmentation' else ''
+    preset = read_config(CONFIGS / f'_base_/presets/{name}{suffix}.py')
+    _set_by_type(cfg, preset.by_type)
+    cfg.train_dataloader.batch_size = preset.batch_size
+    rescale(cfg.stages, preset.epochs, preset.max_circles)
 
 
 def build_config(config: str | Path | Config,

@@ -1,4 +1,4 @@
-"""Mixed precision where there is no GPU."""
+"""Mixed precision without loss scaling."""
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,14 +10,15 @@ from torch import nn
 
 @OPTIM_WRAPPERS.register_module()
 class BFloat16OptimWrapper(OptimWrapper):
-    """Run the forward pass under the CPU's bfloat16 autocast.
+    """Run the forward pass under bfloat16 autocast, on any device.
 
-    MMEngine's ``AmpOptimWrapper`` needs an accelerator. bfloat16 has the
-    range of float32, so no loss scaling is needed.
+    MMEngine's ``AmpOptimWrapper`` needs an accelerator, and waits for it at
+    every step to scale the loss, which bfloat16's range makes needless.
     """
 
     @contextmanager
     def optim_context(self, model: nn.Module) -> Iterator[None]:
-        with super().optim_context(model), torch.autocast('cpu',
-                                                          torch.bfloat16):
+        device = next(model.parameters()).device.type
+        with (super().optim_context(model),
+              torch.autocast(device, torch.bfloat16)):
             yield

@@ -13,13 +13,18 @@ class Prediction(NamedTuple):
     feature: Tensor | None
 
 
+def _to_host(x: Tensor) -> Tensor:
+    """Start a copy, which is whole once the GPU has been waited for."""
+    return x.to('cpu', non_blocking=x.is_cuda)
+
+
 def _read(sample: Any) -> Prediction:
     if 'pred_score' not in sample:  # One of mmdet3d's own segmentors.
         logits = sample.pts_seg_logits.pts_seg_logits
-        return Prediction(logits.T.softmax(1).cpu(), None)
+        return Prediction(_to_host(logits.T.softmax(1)), None)
     feature = sample.get('pred_feat')
-    return Prediction(sample.pred_score.cpu(),
-                      None if feature is None else feature.cpu())
+    return Prediction(_to_host(sample.pred_score),
+                      None if feature is None else _to_host(feature))
 
 
 @torch.no_grad()
@@ -39,5 +44,7 @@ def predict_dataset(model: nn.Module, dataset: Any,
         samples = model.test_step(pseudo_collate(batch))  # type: ignore
         mine.update(enumerate(map(_read, samples), first))
     model.train(training)
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
     merged = {i: p for part in all_gather_object(mine) for i, p in part.items()}
     return [merged[i] for i in indices]

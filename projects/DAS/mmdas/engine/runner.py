@@ -2,11 +2,13 @@
 import contextlib
 import ctypes
 import io
+import itertools
 import logging
 import os
 import platform
 import subprocess
 import sys
+from pathlib import Path
 
 import torch
 import torch.distributed as dist
@@ -16,6 +18,7 @@ from mmengine.runner import Runner
 
 from ..errors import MMDASError
 
+_RUN_NUMBERS = itertools.count(1)
 # Each launcher's variables for the rank, the world size and the local rank.
 _RANK_VARIABLES = dict(
     pytorch=('RANK', 'WORLD_SIZE', 'LOCAL_RANK'),
@@ -49,13 +52,10 @@ def join_ranks(cfg: Config) -> None:
 
 def use_mixed_precision(cfg: Config) -> None:
     """Train in bfloat16 or, on a GPU without it, in scaled float16."""
-    if not torch.cuda.is_available():
-        cfg.optim_wrapper.type = 'BFloat16OptimWrapper'
+    if torch.cuda.is_available() and torch.cuda.get_device_capability()[0] < 8:
+        cfg.optim_wrapper.update(type='AmpOptimWrapper', loss_scale='dynamic')
     else:
-        native = torch.cuda.get_device_capability() >= (8, 0)
-        cfg.optim_wrapper.update(
-            type='AmpOptimWrapper', loss_scale='dynamic',
-            dtype='bfloat16' if native else 'float16')
+        cfg.optim_wrapper.type = 'BFloat16OptimWrapper'
 
 
 def keep_freed_memory() -> None:
@@ -84,6 +84,9 @@ def build_runner(cfg: Config) -> Runner:
     if dist.is_initialized() and not torch.cuda.is_available():
         cfg.setdefault('model_wrapper_cfg',
                        dict(device_ids=None, broadcast_buffers=False))
+    # MMEngine shares one logger among runners with the same name and second.
+    cfg.experiment_name = (
+        f'{Path(cfg.filename or "run").stem}_{next(_RUN_NUMBERS)}')
     if not cfg.get('quiet'):
         return Runner.from_cfg(cfg)
     with contextlib.redirect_stdout(io.StringIO()):

@@ -49,6 +49,12 @@ class ConfidenceSelector:
         return torch.where(confidence > threshold, labels, -1)
 
 
+def _by_entropy(scores: Tensor) -> Tensor:
+    """Order rows by the Shannon entropy of their shares, lowest first."""
+    shares = F.normalize(scores.double(), p=1, eps=1e-300)
+    return torch.special.entr(shares).sum(1).argsort(stable=True)
+
+
 @TASK_UTILS.register_module()
 class EntropyQuotaSelector:
     """Choose by Shannon entropy, the last class being unknown (OS-DACS).
@@ -58,26 +64,35 @@ class EntropyQuotaSelector:
     in both sets is dropped.
 
     Args:
-        ratio (float): The share that each quota takes.
+        known_ratio (float): The share that each known class takes.
+        unknown_ratio (float): The share that unknown takes.
         floor (float): A probability that a known label must also exceed.
+        among_known (bool): Choose unknown by the entropy among the known
+            classes alone. The entropy of all classes peaks on the border of
+            each known class, so those shrink with every circle.
     """
 
-    def __init__(self, ratio: float = 0.1, floor: float = 0.0) -> None:
-        self.ratio, self.floor = ratio, floor
+    def __init__(self, known_ratio: float = 0.1, unknown_ratio: float = 0.1,
+                 floor: float = 0.0, among_known: bool = False) -> None:
+        self.known_ratio, self.unknown_ratio = known_ratio, unknown_ratio
+        self.floor, self.among_known = floor, among_known
 
-    def _quota(self, rows: Tensor) -> Tensor:
-        return rows[:math.ceil(len(rows) * self.ratio - 1e-9)]
+    @staticmethod
+    def _quota(rows: Tensor, ratio: float) -> Tensor:
+        return rows[:math.ceil(len(rows) * ratio - 1e-9)]
 
     def __call__(self, evidence: Evidence) -> Tensor:
         confidence, predicted = evidence.scores.max(1)
         unknown = evidence.scores.size(1) - 1
-        entropy = torch.special.entr(evidence.scores.double()).sum(1)
-        surest_first = entropy.argsort(stable=True)
+        surest_first = _by_entropy(evidence.scores)
         labels = torch.full_like(predicted, -1)
         for label in range(unknown):
-            rows = self._quota(surest_first[predicted[surest_first] == label])
+            rows = self._quota(surest_first[predicted[surest_first] == label],
+                               self.known_ratio)
             labels[rows[confidence[rows] > self.floor]] = label
-        rows = self._quota(surest_first.flip(0))
+        if self.among_known:
+            surest_first = _by_entropy(evidence.scores[:, :-1])
+        rows = self._quota(surest_first.flip(0), self.unknown_ratio)
         labels[rows] = torch.where(labels[rows] < 0, unknown, -1)
         return labels
 

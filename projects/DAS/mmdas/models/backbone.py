@@ -1,5 +1,6 @@
 """The DGCNN backbone, with adapters."""
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from mmdet3d.registry import MODELS
@@ -122,7 +123,7 @@ class AdapterDGCNN(BaseModule):
                 strict=True) if adapter_channels)
 
     def _adapter(self, level: int) -> Adapter | None:
-        adapter = self.adapters[level] if self.adapters else None
+        adapter: Any = self.adapters[level] if self.adapters else None
         return adapter if adapter and adapter.enabled else None
 
     def forward(self, points: Tensor) -> dict:

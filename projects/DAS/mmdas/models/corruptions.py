@@ -46,8 +46,9 @@ def _collapse(view: View, mask: Tensor, centres: Tensor,
 
 
 def _random_point(points: Tensor) -> Tensor:
-    index = torch.randint(points.size(1), (len(points), 1))
-    return ops.take(points, index.to(points.device))
+    index = torch.randint(points.size(1), (len(points), 1),
+                          device=points.device)
+    return ops.take(points, index)
 
 
 @MODELS.register_module()
@@ -117,7 +118,8 @@ class PatchFlattening(nn.Module):
         patch = distances.topk(count, largest=False).indices
         mask = torch.zeros_like(distances, dtype=torch.bool)
         mask.scatter_(1, patch, True)
-        axis = F.one_hot(torch.randint(3, (len(points), 1)), 3).to(mask)
+        draw = torch.rand_like(points[:, :1])
+        axis = draw == draw.amax(-1, keepdim=True)
         flat = torch.where(mask[..., None] & axis,
                            ops.take(points, patch).mean(1, True), points)
         return replace(view, points=flat, truth=dict(clean=points, mask=mask))
@@ -207,7 +209,7 @@ class PointMixup(nn.Module):
 
     def forward(self, view: View) -> View:
         share, first, second = _two_shares(view)
-        partner = torch.randperm(len(view.points)).to(view.points.device)
+        partner = torch.randperm(len(view.points), device=view.points.device)
         points = torch.cat([first.points, second.points[partner]], dim=1)
         assert first.labels is not None and second.labels is not None
         theirs = second.labels[partner]
@@ -226,7 +228,8 @@ class RotationMixup(nn.Module):
 
     def forward(self, view: View) -> View:
         share, first, second = _two_shares(view)
-        turns = torch.randint(4, (len(view.points), 2)).to(view.points.device)
+        turns = torch.randint(4, (len(view.points), 2),
+                              device=view.points.device)
         angles = turns[:, None] * (math.pi / 2)
         cos, sin = angles.cos().round(), angles.sin().round()
         x, y, z = first.points.unbind(-1)

@@ -1,8 +1,8 @@
 """The models: one for each task, over a shared base."""
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-import torch
 from mmdet3d.registry import MODELS
 from mmengine.model import BaseModel
 from mmengine.structures import BaseDataElement
@@ -53,7 +53,7 @@ class TaskModel(BaseModel):
         self.head = build_part(head, sizes)
         self.neck = build_part(neck, sizes) if neck else None
         # Sorted, because MMEngine sorts the keys of a config that it saves.
-        self.objectives = nn.ModuleDict({
+        self.objectives: Any = nn.ModuleDict({
             name: build_part(dict(cfg, sizes=sizes), {})
             for name, cfg in sorted((objectives or {}).items()) if cfg
         })

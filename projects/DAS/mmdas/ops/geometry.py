@@ -57,4 +57,27 @@ def estimate_normals(points: Tensor, k: int) -> Tensor:
     """
     patches = take(points, knn(points, k))
     patches = patches - patches.mean(2, keepdim=True)
-    return torch.linalg.eigh(patches.mT @ patches).eigenvectors[..., 0]
+    spread = (patches.mT @ patches).flatten(0, 1).permute(1, 2, 0).double()
+    return _least_eigenvector(spread.contiguous()).T.to(points).view_as(points)
+
+
+def _least_eigenvector(matrix: Tensor) -> Tensor:
+    """Solve covariances (3, 3, n) side by side, giving (3, n).
+
+    ``linalg.eigh`` would wait for a GPU. The adjugate has the wanted vector
+    as its dominant one, which repeated squaring isolates.
+    """
+
+    def unit_trace(x: Tensor) -> Tensor:
+        return x / x.diagonal().sum(-1).clamp(min=1e-300)
+
+    # The ridge outweighs rounding, so collinear points have an adjugate too.
+    ridge = 1e-5 * torch.eye(3, device=matrix.device)[..., None]
+    rows = unit_trace(matrix) + ridge
+    power = torch.linalg.cross(rows.roll(-1, 0), rows.roll(-2, 0), dim=1)
+    for _ in range(10):
+        power = unit_trace(power)
+        power = (power[:, :, None] * power[None]).sum(1)
+    longest = power.diagonal().argmax(-1)
+    vector = power.gather(0, longest.expand(1, 3, -1))[0]
+    return vector / vector.square().sum(0).sqrt()

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+VENV ?= .venv
+COMPILED ?= .venv-compiled
+CONDA ?= micromamba
+
+.PHONY: install demo test lint benchmark gpu-check test-compiled
+
+install: $(VENV)/.installed
+
+# opencv-python needs libGL, which bare servers lack. The headless build has
+# the same files, so it goes in last.
+$(VENV)/.installed: setup.cfg constraints.txt
+	test -x $(VENV)/bin/python || $(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install -q -U pip
+	$(VENV)/bin/python -m pip install -c constraints.txt -e '.[lite,dev,benchmark]'
+	$(VENV)/bin/python -m pip install -q -c constraints.txt \
+		--force-reinstall --no-deps opencv-python-headless
+	touch $@
+
+demo: install
+	$(VENV)/bin/mmdas demo
+
+test: install
+	$(VENV)/bin/python -m pytest
+
+lint: install
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/mypy
+
+benchmark: install
+	$(VENV)/bin/python tools/benchmark.py
+
+# Builds nothing, so that it also runs where there is no network.
+gpu-check:
+	$(VENV)/bin/python -c "import sys, torch; \
+		sys.exit(0 if torch.cuda.is_available() else 'torch sees no GPU')"
+	$(VENV)/bin/python -m pytest tests/test_cuda.py tests/test_ops/test_triton.py
+	$(VENV)/bin/python tools/benchmark.py --device cuda --json gpu-benchmark.json
+
+# What many mmdet3d users already have: an older torch and compiled mmcv.
+$(COMPILED)/.installed: setup.cfg
+	test -x $(COMPILED)/bin/python || $(CONDA) create -y -p $(abspath $(COMPILED)) \
+		--override-channels -c conda-forge python=3.10 'pytorch=2.1.2=cpu*' \
+		'mmcv=2.1.0=cpu*' 'numpy<2' pip
+	$(COMPILED)/bin/python -m pip install -e '.[dev]' 'numpy<2' \
+		'nuscenes-devkit>=1.2' 'setuptools<81'
+	touch $@
+
+test-compiled: $(COMPILED)/.installed
+	$(COMPILED)/bin/python -m pytest

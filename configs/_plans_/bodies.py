@@ -1,0 +1,13 @@
+# The body pairs of our development data; see docs/results.md.
+_base_ = ['./_methods.py']
+
+pairs = {
+    f'{source}→{target}': dict(
+        source=f'bodies/{source}',
+        target=f'bodies/{target}',
+        source_up='z',
+        target_up='z')
+    for source, target in [('faust', 'adobe'), ('adobe', 'mit'),
+                           ('mit', 'scape'), ('scape', 'faust')]
+}
+rows = {method: dict() for method in _base_.parts}

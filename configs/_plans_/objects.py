@@ -1,0 +1,18 @@
+# The object pairs of our development data; see docs/results.md.
+_base_ = ['./_methods.py']
+
+pairs = {
+    f'{source}→{target}': dict(
+        source=f'objects/{source}',
+        target=f'objects/{target}',
+        source_up='z',
+        target_up='z',
+        classes=['cabinet', 'chair', 'lamp', 'monitor', 'sofa', 'table'])
+    for source, target in [('modelnet', 'scan'), ('modelnet', 'shapenet'),
+                           ('scan', 'modelnet')]
+}
+rows = {
+    method: dict(
+        seeds=[0, 1, 2] if method in ('source-only', 'oracle', 'das') else [0])
+    for method in _base_.closed_set
+}

@@ -1,0 +1,86 @@
+"""The small record of each finished run, and when it still counts."""
+import ast
+import functools
+import hashlib
+import importlib.util
+import json
+from pathlib import Path
+
+from filelock import FileLock
+from mmdet3d.registry import DATASETS
+from mmengine.config import Config
+
+from ...engine.model_file import plain
+from ...files import atomic
+from .plan import Cell
+
+_KEPT = ('metrics', 'metrics_before', 'per_class', 'wall_time', 'device',
+         'versions')
+_TRAINING_CODE = ('ops', 'models', 'datasets', 'engine', 'evaluation')
+
+
+def _hash(value: object) -> str:
+    text = json.dumps(value, sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:10]
+
+
+def _statements(path: Path) -> str:
+    """Read a module without its comments, docstrings and layout."""
+    tree = ast.parse(path.read_bytes())
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = node.body[ast.get_docstring(node) is not None:]
+    return ast.unparse(tree)
+
+
+@functools.cache
+def _code_hash(*modules: str) -> str:
+    package = Path(__file__).parents[2]
+    paths = [path for part in _TRAINING_CODE
+             for path in sorted((package / part).rglob('*.py'))]
+    specs = (importlib.util.find_spec(name) for name in modules
+             if name != 'mmdas')
+    paths += [Path(spec.origin) for spec in specs if spec and spec.origin]
+    return _hash(list(map(_statements, paths)))
+
+
+def fingerprint(cfg: Config) -> dict[str, str]:
+    """Hash what decides a run's score: its ``config``, with the data in place
+    of their paths, and the ``code``, users' own modules included."""
+    pair = DATASETS.build(cfg.train_dataloader.dataset)
+    scored = DATASETS.build(cfg.test_dataloader.dataset)
+    settings = [
+        cfg.get(key) for key in ('model', 'stages', 'data_preprocessor',
+                                 'optim_wrapper', 'randomness', 'custom_hooks')
+    ]
+    labels = [hashlib.sha256(dataset.labels.tobytes()).hexdigest()
+              for dataset in (pair.source, pair.target, scored)]
+    return dict(
+        config=_hash(plain([
+            settings, cfg.train_dataloader.batch_size,
+            cfg.train_dataloader.sampler, pair.metainfo, labels,
+            scored.domain.store.digest
+        ])),
+        code=_code_hash(*cfg.custom_imports.imports))
+
+
+def _cell(record: dict) -> Cell:
+    return Cell(*(record[key] for key in Cell._fields))
+
+
+def read_records(path: Path) -> dict[Cell, dict]:
+    """Read a file with one record on each line."""
+    lines = path.read_text('utf-8').splitlines() if path.exists() else []
+    return {_cell(record): record for record in map(json.loads, lines)}
+
+
+def add_record(path: Path, cell: Cell, hashes: dict, result: dict) -> dict:
+    """Record a run, in place of an earlier one of the same cell."""
+    record = cell._asdict() | hashes | {key: result[key] for key in _KEPT}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name('.lock')), atomic(path) as partial:
+        records = read_records(path) | {cell: record}
+        partial.write_text(
+            ''.join(json.dumps(records[key], ensure_ascii=False) + '\n'
+                    for key in sorted(records)), 'utf-8')
+    return record

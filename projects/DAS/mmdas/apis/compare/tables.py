@@ -1,0 +1,154 @@
+"""Turn run records into Markdown, CSV and LaTeX tables."""
+import csv
+import io
+import re
+import statistics
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ...files import atomic
+from ..table import as_text
+from .plan import Cell, Plan
+
+_TITLES = {
+    'hos': 'HOS',
+    'miou': 'mIoU',
+    'accuracy/top1': 'Accuracy',
+    'accuracy/mean_class': 'Mean class accuracy'
+}
+
+
+class Table(NamedTuple):
+    """A title, and rows of text of which the first is the header."""
+    title: str
+    rows: list[list[str]]
+
+
+def _spread(values: Sequence[float]) -> str:
+    """Write a mean and, of several values, its standard error."""
+    if len(values) < 2:
+        return f'{values[0]:.1f}' if values else '–'
+    error = statistics.stdev(values) / len(values)**0.5
+    return f'{statistics.mean(values):.1f} ± {error:.1f}'
+
+
+def _runs(records: dict[Cell, dict], row: str, pair: str) -> dict[int, dict]:
+    return {cell.seed: record for cell, record in records.items()
+            if cell[:2] == (row, pair)}
+
+
+def _metric_table(plan: Plan, records: dict[Cell, dict], metric: str,
+                  with_published: bool) -> Table:
+    rows = [['Method', *plan.pairs, 'Mean', 'Seeds', 'Minutes per run']]
+    for row in plan.rows:
+        runs = [_runs(records, row, pair) for pair in plan.pairs]
+        scores = [{seed: run['metrics'][metric] for seed, run in column.items()
+                   if metric in run['metrics']} for column in runs]
+        # A mean over pairs needs the same seed in every one of them.
+        seeds = set.intersection(*map(set, scores))
+        minutes = [run['wall_time'] / 60 for column in runs
+                   for run in column.values()]
+        counts = sorted({len(column) for column in scores})
+        rows.append([
+            row, *(_spread([*column.values()]) for column in scores),
+            _spread([statistics.mean(column[seed] for column in scores)
+                     for seed in seeds]),
+            '–'.join(map(str, dict.fromkeys([counts[0], counts[-1]]))),
+            f'{statistics.mean(minutes):.1f}' if minutes else '–'
+        ])
+        if with_published and row in plan.published:
+            rows.append([f'{row} (published)',
+                         *map('{:.1f}'.format, plan.published[row]), '', ''])
+    return Table(_TITLES[metric], rows)
+
+
+def _class_table(plan: Plan, records: dict[Cell, dict], pair: str) -> Table:
+    runs = {row: _runs(records, row, pair).values() for row in plan.rows}
+    classes = list(dict.fromkeys(
+        name for group in runs.values() for run in group
+        for name in run['per_class']))
+    return Table(f'Accuracy per class, {pair}', [['Method', *classes]] + [
+        [row] + [_spread([run['per_class'][name] for run in group
+                          if name in run['per_class']]) for name in classes]
+        for row, group in runs.items() if group
+    ])
+
+
+def build_tables(plan: Plan, records: dict[Cell, dict]) -> list[Table]:
+    """Make a table for each metric, the task's own first, then per pair."""
+    found = {name for record in records.values() for name in record['metrics']}
+    tables = [_metric_table(plan, records, metric, metric == 'accuracy/top1')
+              for metric in _TITLES if metric in found]
+    per_class = (_class_table(plan, records, pair) for pair in plan.pairs)
+    return tables + [table for table in per_class if len(table.rows[0]) > 1]
+
+
+def _markdown(table: Table) -> str:
+    def escape(text: str) -> str:
+        return re.sub(r'([\\|*`<\[&]|\b_|_\b)', r'\\\1', ' '.join(text.split()))
+
+    header, *body = (f'| {" | ".join(map(escape, row))} |' for row in table.rows)
+    rule = '|---|' + '--:|' * (len(table.rows[0]) - 1)
+    return '\n'.join([f'## {escape(table.title)}', '', header, rule, *body, ''])
+
+
+def _latex(table: Table) -> str:
+    escapes = str.maketrans(
+        {c: f'\\{c}' for c in '&%$#_{}'} | {
+            '\\': r'\textbackslash{}', '~': r'\textasciitilde{}', '[': '{[}',
+            '^': r'\textasciicircum{}', '±': r'$\pm$', '→': r'$\to$', '–': '--'
+        })
+    header, *body = (' & '.join(cell.translate(escapes) for cell in row) +
+                     r' \\' for row in table.rows)
+    return '\n'.join([
+        r'\begin{table}', r'\centering',
+        rf'\caption{{{table.title.translate(escapes)}}}',
+        rf'\begin{{tabular}}{{l{"r" * (len(table.rows[0]) - 1)}}}',
+        r'\hline', header, r'\hline', *body, r'\hline', r'\end{tabular}',
+        r'\end{table}', ''
+    ])
+
+
+def _csv(tables: list[Table]) -> str:
+    """Write one figure on each line, which programs and pivot tables read."""
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator='\n')
+    writer.writerow(['table', 'method', 'column', 'value', 'sem'])
+    for title, (header, *body) in tables:
+        for row, *cells in body:
+            for column, cell in zip(header[1:], cells, strict=True):
+                if cell not in ('', '–'):
+                    writer.writerow([*map(as_text, (title, row, column)),
+                                     *cell.partition(' ± ')[::2]])
+    return out.getvalue()
+
+
+def write_tables(stem: Path, plan: Plan, preset: str,
+                 records: dict[Cell, dict]) -> str:
+    """Write ``stem`` as .md, .csv and .tex; give the first table."""
+    tables = [
+        table._replace(title=f'{table.title} (%, {preset} preset)')
+        for table in build_tables(plan, records)
+    ]
+    devices = sorted({record['device'] for record in records.values()})
+    versions = len({record['code'] for record in records.values()})
+    notes = [
+        f'# {plan.name}', '',
+        'Made by `mmdas compare`. Figures are the mean ± SEM over seeds, on '
+        f"the target's test split. Device: {'; '.join(devices)}. A dash is a "
+        'run that is not finished.' +
+        f' The runs come from {versions} versions of the code.' * (versions > 1),
+        ''
+    ]
+    departures = [f'- {row}: {plan.departures[row]}' for row in plan.rows
+                  if row in plan.published and row in plan.departures]
+    ending = ["Published rows are the papers' figures, at their own size and "
+              'protocol. Our departures:', '', *departures, '']
+    for suffix, text in dict(
+            md='\n'.join([*notes, *map(_markdown, tables),
+                          *ending * bool(departures)]),
+            tex='\n'.join(map(_latex, tables)), csv=_csv(tables)).items():
+        with atomic(f'{stem}.{suffix}') as partial:
+            partial.write_text(text, 'utf-8')
+    return _markdown(tables[0]) if tables else 'No target has labels to score.'
