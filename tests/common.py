@@ -15,7 +15,8 @@ from mmdas.datasets import synthetic
 from mmdas.datasets.layouts import GraspNet, PointDA
 
 ROOT = Path(__file__).parents[1]
-REAL_DATA = Path(os.environ.get('MMDAS_TEST_DATA', ROOT.parent / 'shared/data'))
+REAL_DATA = Path(
+    os.environ.get('MMDAS_TEST_DATA', ROOT.parent / 'shared/data'))
 needs_real_data = pytest.mark.skipif(
     not REAL_DATA.is_dir(),
     reason='the real shapes are absent; set MMDAS_TEST_DATA to their folder')
@@ -137,5 +138,6 @@ def write_pointsegda(root):
         for split, count in dict(train=6, val=2, test=3).items():
             for i in range(count):
                 points, parts = body(i)
-                save(root / f'{domain}/{split}/{i}.npy', np.c_[points, parts + 1])
+                save(root / f'{domain}/{split}/{i}.npy', np.c_[points,
+                                                               parts + 1])
     return root

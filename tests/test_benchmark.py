@@ -26,8 +26,8 @@ def job(workload, contender):
 
 def without_dropout(model):
     for module in model.modules():
-        if isinstance(module, torch.nn.Dropout):
-            module.p = 0
+        if hasattr(module, 'dropped'):
+            module.dropped = 0
     return model
 
 
@@ -137,6 +137,7 @@ def test_the_projection_needs_every_step_at_the_published_sizes():
     assert minutes == {'ours+triton': pytest.approx(13.431)}
     assert not report.project(results, counts, PUBLISHED._replace(points=64))
     text = report.markdown(dict(survey, sizes=PUBLISHED._asdict(), results=[],
+                                same_allocator=False,
                                 projected_minutes=minutes))
     assert 'A projection' in text and '| ours+triton | 13.4 min |' in text
 

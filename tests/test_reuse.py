@@ -26,8 +26,10 @@ def rooms(tmp_path, monkeypatch):
         for name in names:
             points = rng.uniform(0, [1.2, 1.2, 2, 255, 255, 255], (150, 6))
             points.astype(np.float32).tofile(root / 'points' / name)
-            (points[:, 2] > 1).astype(np.int64).tofile(root / 'semantic_mask' / name)
-        np.save(root / f'seg_info/Area_{area}_resampled_scene_idxs.npy', [0, 1])
+            (points[:, 2]
+             > 1).astype(np.int64).tofile(root / 'semantic_mask' / name)
+        np.save(root / f'seg_info/Area_{area}_resampled_scene_idxs.npy',
+                [0, 1])
         mmengine.dump(dict(metainfo={}, data_list=[
             dict(lidar_points=dict(num_pts_feats=6, lidar_path=name),
                  pts_semantic_mask_path=name) for name in names
@@ -61,11 +63,12 @@ def train(runner):
 ])
 def test_the_stock_model_trains_with_our_parts(rooms, name, losses):
     cfg = reuse_config(name)
-    cfg.optim_wrapper.optimizer.weight_decay = 0  # Only gradients move weights.
+    cfg.optim_wrapper.optimizer.weight_decay = 0  # So only gradients count.
     runner = Runner.from_cfg(cfg)
     assert train(runner) >= {key for key, _ in runner.model.named_parameters()}
     for key in ['decode.loss_sem_seg', *losses]:
-        assert np.isfinite(runner.message_hub.get_scalar(f'train/{key}').current())
+        assert np.isfinite(
+            runner.message_hub.get_scalar(f'train/{key}').current())
     assert 0 < runner.message_hub.get_scalar('val/acc').current() <= 1
 
 
@@ -84,8 +87,9 @@ def test_the_hook_trains_only_adapters_on_its_own_labels(rooms):
     heights = np.fromfile(rooms / 'points/5_1.bin', np.float32)[2::6]
     sample = runner.train_dataloader.dataset[
         dict(pseudo=(1, np.where(heights > 1, 4, -1)))]
-    assert torch.equal(sample['data_samples'].gt_pts_seg.pts_semantic_mask,
-                       torch.where(sample['inputs']['points'][:, 2] > 1, 4, 13))
+    assert torch.equal(
+        sample['data_samples'].gt_pts_seg.pts_semantic_mask,
+        torch.where(sample['inputs']['points'][:, 2] > 1, 4, 13))
 
 
 @MODELS.register_module(force=True)

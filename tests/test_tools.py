@@ -36,7 +36,8 @@ def train_on_two(data, folder, *flags):
 @pytest.fixture(scope='module')
 def trained(data, tmp_path_factory):
     folder = tmp_path_factory.mktemp('run')
-    assert '6 per process, 12 in total' in train_on_two(data, folder).stdout
+    log = train_on_two(data, folder).stdout
+    assert '6 per process, 12 in total' in log and 'lr: 1.4142e-03' in log
     return folder
 
 
@@ -50,10 +51,12 @@ def test_ranks_end_with_equal_weights_after_both_phases(trained):
 def test_a_distributed_run_resumes_bit_for_bit(data, trained, tmp_path):
     shutil.copy(trained / 'epoch_1.pth', tmp_path)
     train_on_two(data, tmp_path, '--resume')
-    assert not changed(*(weights(d / 'model.pth') for d in (trained, tmp_path)))
+    assert not changed(*(weights(d / 'model.pth')
+                         for d in (trained, tmp_path)))
 
 
-def test_evaluation_is_the_same_on_one_two_and_four_processes(data, trained, tmp_path):
+def test_evaluation_is_the_same_on_one_two_and_four_processes(
+        data, trained, tmp_path):
     run(ROOT / 'tools/dist_test.sh', M2S, trained / 'epoch_4.pth', 4,
         '--data-root', data, '--work-dir', tmp_path / 'four',
         *common.words(OPTIONS), **CPU)
@@ -84,7 +87,8 @@ def test_init_model_needs_no_data(trained):
     assert model.dataset_meta['classes'][4] == 'chair'
     assert not changed(model.state_dict(), weights(trained / 'model.pth'))
     sample, = model.test_step(dict(inputs=dict(points=[torch.randn(48, 3)])))
-    assert sample.pred_label.shape == (1, ) and sample.pred_score.shape == (10, )
+    assert sample.pred_label.shape == (1, ) and sample.pred_score.shape == (
+        10, )
 
 
 def test_the_slurm_scripts_start_the_tools_through_srun(data, tmp_path):
@@ -96,12 +100,14 @@ def test_the_slurm_scripts_start_the_tools_through_srun(data, tmp_path):
     ).items():
         (tmp_path / name).write_text(f'#!/bin/sh\n{script}\n')
         (tmp_path / name).chmod(0o755)
-    env = dict(CPU, PATH=f'{tmp_path}:/usr/bin:/bin', GPUS='2', GPUS_PER_NODE='2',
-               SLURM_PROCID='0', SLURM_NTASKS='1', SLURM_LOCALID='0',
-               SLURM_NODELIST='here', MASTER_PORT=common.free_port())
+    env = dict(CPU, PATH=f'{tmp_path}:/usr/bin:/bin', GPUS='2',
+               GPUS_PER_NODE='2', SLURM_PROCID='0', SLURM_NTASKS='1',
+               SLURM_LOCALID='0', SLURM_NODELIST='here',
+               MASTER_PORT=common.free_port())
     flags = '--data-root', data, *common.words(common.TINY)
     run(ROOT / 'tools/slurm_train.sh', 'gpu', 'job', M2S, tmp_path / 'a run',
-        '--preset', 'small', '--method', 'oracle', '--epochs', 1, *flags, **env)
+        '--preset', 'small', '--method', 'oracle', '--epochs', 1, *flags,
+        **env)
     assert (tmp_path / 'srun.txt').read_text().startswith(
         '-p gpu --job-name=job --ntasks=2 --gres=gpu:2 --ntasks-per-node=2')
     done = run(ROOT / 'tools/slurm_test.sh', 'gpu', 'job', M2S,
@@ -115,7 +121,8 @@ def test_mmdet3d_s_own_train_script_runs_our_config(data, tmp_path):
     from mmengine.utils.dl_utils import mmcv_full_available
 
     if not mmcv_full_available():
-        pytest.skip("mmdet3d's own tools need compiled mmcv: make test-compiled")
+        pytest.skip(
+            "mmdet3d's own tools need compiled mmcv: make test-compiled")
     options = dict(OPTIONS, **{
         f'{loader}_dataloader.dataset.data_root': data
         for loader in ('train', 'val', 'test')

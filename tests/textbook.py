@@ -4,8 +4,6 @@ It is the tests' reference and the baseline of ``tools/benchmark.py``. Tensors
 are channels-first, as in the public DGCNN code. Each class is built from the
 fast module, whose sizes and weights it copies.
 """
-import copy
-
 import torch
 import torch.nn.functional as F
 from torch import nn
@@ -53,7 +51,8 @@ def chain(layers, dims):
     """Copy a sequence of Dense, linear and dropout layers."""
     return nn.Sequential(*[
         block(layer, dims) if hasattr(layer, 'norm') else
-        conv(layer, dims) if hasattr(layer, 'weight') else copy.copy(layer)
+        conv(layer, dims) if hasattr(layer, 'weight') else
+        nn.Dropout(layer.dropped / 256)
         for layer in layers
     ])
 

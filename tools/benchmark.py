@@ -2,8 +2,9 @@
 
 The baselines are the textbook network, the same with its backbone under
 torch.compile, and the same with PyTorch Geometric's EdgeConv. Each contender
-gets a fresh process, the same weights, clouds, optimizer and allocator, and
-one untimed step before the timed ones.
+gets a fresh process, the same weights, clouds and optimizer, and one
+untimed step before the timed ones. Ours tells malloc to keep freed memory, as
+its training does; the baselines do so only with --same-allocator.
 """
 import json
 import sys
@@ -47,6 +48,8 @@ def parse_args() -> Namespace:
         help='the most steps to time (default: 9 on the CPU, 30 on a GPU)')
     add('--seconds', type=float, default=10,
         help='start no further timed step after so many seconds of them')
+    add('--same-allocator', action='store_true',
+        help='give the baselines our setting of malloc too')
     add('--json', type=Path, metavar='FILE', help='also write the run here')
     add('--start-method', choices=['forkserver', 'spawn'],
         default='forkserver', help='spawn is slower, but forks nothing')
@@ -68,7 +71,8 @@ def list_jobs(args: Namespace) -> list[Job]:
         pairs += [(against, baseline) for baseline in args.baselines]
         pairs += [(name, ours) for ours in OURS[args.device]]
     return [
-        Job(*pair, args.device, args.sizes, args.repeats, args.seconds)
+        Job(*pair, args.device, args.sizes, args.repeats, args.seconds,
+            args.same_allocator)
         for pair in dict.fromkeys(pairs)
     ]
 
@@ -98,6 +102,7 @@ def main() -> None:
     results = [run_job(job, processes) for job in list_jobs(args)]
     run.update(
         device=args.device,
+        same_allocator=args.same_allocator,
         sizes=args.sizes._asdict(),
         results=[report.compare(r, results, run['ceilings']) for r in results],
         projected_minutes=report.project(results, run['published_steps'],

@@ -26,7 +26,8 @@ departures = {
     'glrv': 'built from the abstract alone, so every number is ours',
     'gai': 'the implicit task trains jointly with the classifier, on jittered '
     f"clouds, and GAST's self-training follows; {_last}",
-    'mlsp': f'eight count bins, and a cosine that restarts each round; {_last}',
+    'mlsp':
+    f'eight count bins, and a cosine that restarts each round; {_last}',
     'daps': _das,
     'daps-spl': _das,
     'dacs': _das,

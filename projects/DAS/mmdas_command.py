@@ -101,19 +101,22 @@ def _add_predict(parser: ArgumentParser) -> None:
     add('--up', **_UP, help="the files' up axis (default: the target's)")
     add('--unit', **_UNIT,
         help="their unit, if the model keeps sizes (default: the target's)")
-    add('--device', help='such as cpu or cuda (default: a GPU if there is one)')
+    add('--device',
+        help='such as cpu or cuda (default: a GPU if there is one)')
     _add_reading(parser)
 
 
 def _add_export(parser: ArgumentParser) -> None:
-    parser.add_argument('model', type=Path, metavar='MODEL', help='a model.pth')
+    parser.add_argument('model', type=Path, metavar='MODEL',
+                        help='a model.pth')
     parser.add_argument('--out', type=Path, metavar='DIR',
                         help='default: model-onnx, beside the model')
 
 
 def _add_demo(parser: ArgumentParser) -> None:
-    parser.add_argument('--work-dir', type=Path, default=Path('work_dirs/demo'),
-                        metavar='DIR', help='numbered if it exists')
+    parser.add_argument('--work-dir', type=Path,
+                        default=Path('work_dirs/demo'), metavar='DIR',
+                        help='numbered if it exists')
     parser.add_argument('--epochs', type=int, metavar='N',
                         help='epochs of each run')
 
@@ -202,7 +205,8 @@ def _join_negative_axes(words: Sequence[str]) -> list[str]:
     """Turn ``--up -y`` into ``--up=-y``; argparse would see two options."""
     joined: list[str] = []
     for word in words:
-        if word in ('-x', '-y', '-z') and joined and joined[-1].endswith('-up'):
+        if word in ('-x', '-y',
+                    '-z') and joined and joined[-1].endswith('-up'):
             joined[-1] += f'={word}'
         else:
             joined.append(word)

@@ -23,5 +23,6 @@ def folders(tmp_path_factory):
 def trained(folders, tmp_path_factory):
     folder = tmp_path_factory.mktemp('trained')
     options = SELECT_ALL | {'train_dataloader.sampler.clouds_per_epoch': 180}
-    tiny_adapt(*folders, folder, options, method='dacs', epochs=7, target_up='y')
+    tiny_adapt(*folders, folder, options, method='dacs', epochs=7,
+               target_up='y')
     return folder

@@ -25,7 +25,8 @@ def test_30_files_per_class_label_a_flat_folder(trained):
     assert json.loads((trained / 'result.json').read_text())['metrics'] == {}
 
 
-def test_a_target_that_lies_down_stops_the_run_and_names_the_flag(folders, tmp_path):
+def test_a_target_that_lies_down_stops_the_run_and_names_the_flag(
+        folders, tmp_path):
     with pytest.raises(DataError, match='Set --target-up=y '):
         tiny_adapt(*folders, tmp_path, source_up=None, target_up=None)
     assert not list(tmp_path.iterdir())
@@ -37,9 +38,9 @@ def test_the_up_check_on_real_scans(up, message):
     from mmdas.apis.checks import check_up_axes
     from mmdas.datasets import Domain
 
-    source, target = (
-        Domain(str(common.REAL_DATA / 'objects' / name), 'test', num_points=128, up=axis)
-        for name, axis in (('shapenet', 'z'), ('scan', up)))
+    source, target = (Domain(
+        str(common.REAL_DATA / 'objects' / name), 'test', num_points=128,
+        up=axis) for name, axis in (('shapenet', 'z'), ('scan', up)))
     if message:
         with pytest.raises(DataError, match=message):
             check_up_axes(source, target, None, None)
@@ -48,11 +49,13 @@ def test_the_up_check_on_real_scans(up, message):
 
 
 def test_no_up_axis_trains_with_full_rotations(folders, tmp_path):
-    tiny_adapt(*folders, tmp_path, method='source-only', epochs=1, target_up='none')
+    tiny_adapt(*folders, tmp_path, method='source-only', epochs=1,
+               target_up='none')
     assert 'any_axis=True' in (tmp_path / 'config.py').read_text()
 
 
-def test_the_bad_files_of_both_domains_come_in_one_error(folders, tmp_path, capsys):
+def test_the_bad_files_of_both_domains_come_in_one_error(
+        folders, tmp_path, capsys):
     cad, scans = (shutil.copytree(f, tmp_path / f.name) for f in folders)
     (cad / 'chair/part.STEP').write_text('ISO-10303-21;')
     (scans / 'cut.ply').write_text('ply\nformat ascii 1.0\n')
@@ -65,7 +68,8 @@ def test_the_bad_files_of_both_domains_come_in_one_error(folders, tmp_path, caps
 
 
 @pytest.mark.parametrize('options, message', [
-    (dict(classes=['chair', 'stool']), "no class 'stool'.*cabinet, chair, table"),
+    (dict(classes=['chair', 'stool']),
+     "no class 'stool'.*cabinet, chair, table"),
     (dict(classes=['chair']), 'two or more'),
     (dict(keep_size=True), '--source-unit'),
     (dict(method='oracle'), 'no labelled clouds'),
@@ -97,18 +101,20 @@ def test_keep_size_tells_apart_what_differs_only_in_size(tmp_path):
         for i in range(10):
             save(tmp_path / f'cad/{name}/{i}.npy', shape(2, i) * size * 1000)
             save(tmp_path / f'scans/{name}/{i}.npy', shape(2, 20 + i) * size)
-    result = tiny_adapt(
-        tmp_path / 'cad', tmp_path / 'scans', tmp_path / 'run',
-        {'train_dataloader.sampler.clouds_per_epoch': 120}, method='source-only',
-        keep_size=True, source_unit='mm', target_unit='m')
+    result = tiny_adapt(tmp_path / 'cad', tmp_path / 'scans', tmp_path / 'run',
+                        {'train_dataloader.sampler.clouds_per_epoch': 120},
+                        method='source-only', keep_size=True, source_unit='mm',
+                        target_unit='m')
     assert result['metrics']['accuracy/top1'] >= 95
     inferencer = apis.CloudInferencer(tmp_path / 'run/model.pth', unit='cm')
-    answers = inferencer([shape(2, 50) * 30, shape(2, 50) * 100])['predictions']
+    answers = inferencer([shape(2, 50) * 30,
+                          shape(2, 50) * 100])['predictions']
     assert [answer['label'] for answer in answers] == ['small', 'large']
 
 
 def test_known_classes_make_an_open_set(domains, tmp_path):
-    result = tiny_adapt(*domains, tmp_path, method='os-das', known=['chair', 'bed'],
+    result = tiny_adapt(*domains, tmp_path, method='os-das',
+                        known=['chair', 'bed'],
                         classes=['bed', 'chair', 'lamp', 'sofa'])
     assert result['classes'] == ['bed', 'chair', 'unknown']
     assert result['clouds'] == dict(source=16, target=32, predicted=32)
@@ -118,12 +124,14 @@ def test_known_classes_make_an_open_set(domains, tmp_path):
     assert apis.CloudInferencer(tmp_path / 'model.pth').classes[2] == 'unknown'
 
 
-def test_a_model_adapts_to_a_new_target_without_its_source(trained, folders, tmp_path):
+def test_a_model_adapts_to_a_new_target_without_its_source(
+        trained, folders, tmp_path):
     options = {k: v for k, v in TINY.items() if not k.startswith('val')}
     main(['adapt', '--from', str(trained / 'model.pth'), str(folders[0]),
           '--target-up', 'z', '--epochs', '2', '--work-dir', str(tmp_path),
           *common.words(options | common.SELECT_ALL)])
-    keys = changed(weights(trained / 'model.pth'), weights(tmp_path / 'model.pth'))
+    keys = changed(
+        weights(trained / 'model.pth'), weights(tmp_path / 'model.pth'))
     assert len(keys) == 20 and all('.adapters.' in key for key in keys)
     result = json.loads((tmp_path / 'result.json').read_text())
     assert result['metrics_before']['accuracy/top1'] >= 90
@@ -134,10 +142,13 @@ def test_per_point_labels_train_a_segmentor_that_labels_every_point(tmp_path):
     for name in ('a', 'b'):
         common.write_h5(tmp_path / f'{name}/train.h5', points, parts)
     result = tiny_adapt(
-        tmp_path / 'a', tmp_path / 'b', tmp_path / 'run',
-        {'train_dataloader.sampler.clouds_per_epoch': 120,
-         'optim_wrapper.optimizer.lr': 0.01, 'model.head.dropouts': [0, 0, 0]}, method='spl', epochs=8)
-    assert result['metrics']['miou'] > 50 and sum(result['circles'][0]['counts'])
+        tmp_path / 'a', tmp_path / 'b', tmp_path / 'run', {
+            'train_dataloader.sampler.clouds_per_epoch': 120,
+            'optim_wrapper.optimizer.lr': 0.01,
+            'stages.phase2.lr': 1e-3
+        }, method='dacs', epochs=8)
+    assert result['metrics']['miou'] > 50 and sum(
+        result['circles'][0]['counts'])
 
     cloud, truth = common.body(99, 3000)
     cloud = cloud * 500 + [4e6, 5e5, 0]
@@ -146,6 +157,8 @@ def test_per_point_labels_train_a_segmentor_that_labels_every_point(tmp_path):
     main(['predict', str(tmp_path / 'run/model.pth'), str(tmp_path / 'new'),
           '--out', str(tmp_path / 'parts.csv')])
     vertex = PlyData.read(tmp_path / 'parts/body.npy.ply')['vertex']
-    np.testing.assert_array_equal(np.c_[vertex['x'], vertex['y'], vertex['z']], cloud)
+    np.testing.assert_array_equal(np.c_[vertex['x'], vertex['y'], vertex['z']],
+                                  cloud)
     assert vertex['label'][7] == -1 and np.mean(vertex['label'] == truth) > 0.6
-    assert {row['label'] for row in rows(tmp_path / 'parts.csv')} == set('01234567')
+    assert {row['label']
+            for row in rows(tmp_path / 'parts.csv')} == set('01234567')

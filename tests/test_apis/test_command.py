@@ -15,9 +15,10 @@ MMDAS = [sys.executable, '-c', 'import mmdas_command; mmdas_command.main()']
 
 
 def imported_by(*argv):
-    done = run(sys.executable, '-c', 'import atexit, sys, mmdas_command;'
-               'atexit.register(lambda: print(*sys.modules)); mmdas_command.main()',
-               *argv)
+    done = run(
+        sys.executable, '-c', 'import atexit, sys, mmdas_command;'
+        'atexit.register(lambda: print(*sys.modules)); mmdas_command.main()',
+        *argv)
     return set(done.stdout.splitlines()[-1].split())
 
 
@@ -35,12 +36,14 @@ def test_predict_imports_no_more_than_it_needs(trained, tmp_path):
 
 
 def test_the_options_offer_what_the_package_knows():
-    assert (set(_UP['choices']), set(_UNIT['choices'])) == (set(UP_AXES), set(UNITS))
+    assert (set(_UP['choices']), set(_UNIT['choices'])) == (set(UP_AXES),
+                                                            set(UNITS))
 
 
 def test_without_mmcv_the_import_says_what_to_install():
     done = run(sys.executable, '-c',
-               'import sys; sys.modules["mmcv"] = None; import mmdas', check=False)
+               'import sys; sys.modules["mmcv"] = None; import mmdas',
+               check=False)
     assert 'pip install mmcv-lite' in done.stderr
 
 
@@ -49,8 +52,11 @@ def test_the_demo_prints_both_accuracies_and_a_report(tmp_path, capsys):
     main(['demo', '--epochs', '1', '--work-dir', str(tmp_path / 'demo')])
     *_, first, second, last = capsys.readouterr().out.splitlines()
     for line, method in ((first, 'source-only'), (second, 'das')):
-        result = json.loads((tmp_path / f'demo-2/{method}/result.json').read_text())
-        assert line.split() == [method, f'{result["metrics"]["accuracy/top1"]:.1f}%']
+        result = json.loads(
+            (tmp_path / f'demo-2/{method}/result.json').read_text())
+        assert line.split() == [
+            method, f'{result["metrics"]["accuracy/top1"]:.1f}%'
+        ]
     assert last.endswith('demo-2/das/report.html')
     assert (tmp_path / 'demo-2/das/report.html').stat().st_size > 10_000
 
@@ -65,13 +71,14 @@ def test_data_check_counts_draws_and_lists_faults(folders, tmp_path, capsys):
 
 
 def test_sigterm_ends_a_run_and_says_how_to_resume(domains, tmp_path):
-    with subprocess.Popen(
-            [*MMDAS, 'adapt', *domains, '--method', 'source-only', '--epochs', '9999',
-             '--preset', 'small', '--source-up', 'z', '--target-up', 'z',
-             '--work-dir', tmp_path, *words(TINY)],
-            stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen([
+            *MMDAS, 'adapt', *domains, '--method', 'source-only', '--epochs',
+            '9999', '--preset', 'small', '--source-up', 'z', '--target-up',
+            'z', '--work-dir', tmp_path, *words(TINY)
+    ], stderr=subprocess.PIPE, text=True) as process:
         deadline = time.monotonic() + 120
-        while not (tmp_path / 'epoch_1.pth').exists() and time.monotonic() < deadline:
+        while not (tmp_path /
+                   'epoch_1.pth').exists() and time.monotonic() < deadline:
             time.sleep(0.1)
         process.send_signal(signal.SIGTERM)
         errors = process.communicate(timeout=60)[1]

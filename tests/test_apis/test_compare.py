@@ -19,20 +19,25 @@ def record(accuracy, **per_class):
 def test_tables_hold_mean_and_sem_and_keep_published_figures_apart(tmp_path):
     plan = Plan('t', {'a→b': {}, 'b→a': {}}, {'=m|1_': {}, 'half': {}},
                 published={'=m|1_': [1, 2, 1.5]}, departures={'=m|1_': 'ours'})
-    runs = {Cell('=m|1_', pair, seed): record(base + step * seed, cup=10 * seed)
-            for pair, base, step in [('a→b', 70, 3), ('b→a', 80, 1)]
-            for seed in range(3)} | {Cell('half', 'a→b', 0): record(50)}
+    runs = {
+        Cell('=m|1_', pair, seed): record(base + step * seed, cup=10 * seed)
+        for pair, base, step in [('a→b', 70, 3), ('b→a', 80, 1)]
+        for seed in range(3)
+    } | {
+        Cell('half', 'a→b', 0): record(50)
+    }
     write_tables(tmp_path / 't', plan, 'small', runs)
     text = (tmp_path / 't.md').read_text()
     # The standard deviations are 3, 1 and 2, over three seeds.
-    assert r'| =m\|1\_ | 73.0 ± 1.7 | 81.0 ± 0.6 | 77.0 ± 1.2 | 3 | 1.5 |' in text
+    assert r'=m\|1\_ | 73.0 ± 1.7 | 81.0 ± 0.6 | 77.0 ± 1.2 | 3 | 1.5' in text
     assert r'| =m\|1\_ (published) | 1.0 | 2.0 | 1.5 |' in text
     assert '| half | 50.0 | – | – | 0–1 | 1.5 |' in text
     assert r'| =m\|1\_ | 10.0 ± 5.8 |' in text and ': ours' in text
     assert text.count('small preset') == 3
     assert r'=m|1\_ & 73.0 $\pm$ 1.7 &' in (tmp_path / 't.tex').read_text()
     with open(tmp_path / 't.csv') as file:
-        assert list(csv.reader(file))[1][1:] == ["'=m|1_", 'a→b', '73.0', '1.7']
+        assert list(
+            csv.reader(file))[1][1:] == ["'=m|1_", 'a→b', '73.0', '1.7']
 
 
 @pytest.mark.parametrize('name', plan_files())
@@ -74,12 +79,15 @@ def documented_method(folder):
         (folder / block.splitlines()[0].removeprefix('# ')).write_text(block)
 
 
-def test_compare_runs_skips_and_survives(domains, tmp_path, monkeypatch, capsys):
+def test_compare_runs_skips_and_survives(domains, tmp_path, monkeypatch,
+                                         capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, 'path', list(sys.path))
     documented_method(tmp_path)
     (tmp_path / 'broken.py').write_text(
-        "_base_ = ['./noise.py']\nstages = dict(phase1=dict(objectives=dict(typo=1)))")
+        "_base_ = ['./noise.py']\n"
+        "stages = dict(phase1=dict(objectives=dict(typo=1)))"
+    )
 
     def compare(methods, *extra):
         main(['compare', '--pair', *map(str, domains), '--methods', methods,
@@ -91,13 +99,15 @@ def test_compare_runs_skips_and_survives(domains, tmp_path, monkeypatch, capsys)
         compare('broken.py,nonesuch,noise.py')
     out = capsys.readouterr().out
     assert 'FAILED broken.py' in out and "no method 'nonesuch'" in out
-    result = json.loads(next(tmp_path.glob('runs/small/noise*/result.json')).read_text())
+    result = json.loads(
+        next(tmp_path.glob('runs/small/noise*/result.json')).read_text())
     assert 'loss_noise' in result['curves']
     row = f'| noise.py | {result["metrics"]["accuracy/top1"]:.1f} |'
     assert row in (tmp_path / 'runs/compare-small.md').read_text()
 
     assert '1 run(s) are finished and 0 are to do' in compare('noise.py')
-    assert '0 run(s) are finished' in compare('noise.py', '--jobs', '0', '--epochs', '2')
+    assert '0 run(s) are finished' in compare('noise.py', '--jobs', '0',
+                                              '--epochs', '3')
     with open(tmp_path / 'noise_method.py', 'a') as module:
         module.write('changed = True\n')
     records._code_hash.cache_clear()

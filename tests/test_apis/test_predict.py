@@ -18,7 +18,8 @@ from .test_adapt import rows
 
 @pytest.fixture(scope='module')
 def inferencer(trained):
-    return CloudInferencer(trained / 'model.pth', up='z', bin_columns=BIN_COLUMNS)
+    return CloudInferencer(trained / 'model.pth', up='z',
+                           bin_columns=BIN_COLUMNS)
 
 
 def scores(inferencer, inputs):
@@ -45,14 +46,17 @@ def test_the_answer_ignores_batch_order_units_and_offset(inferencer, trained):
     together = scores(inferencer, clouds)
     assert np.array_equal(scores(inferencer, clouds[::-1])[::-1], together)
     assert np.array_equal(scores(inferencer, clouds[3]), together[3:4])
-    moved = [np.random.default_rng(0).permutation(c) * 304.8 + 5e6 for c in clouds]
+    moved = [
+        np.random.default_rng(0).permutation(c) * 304.8 + 5e6 for c in clouds
+    ]
     np.testing.assert_allclose(scores(inferencer, moved), together, atol=1e-4)
     stored_up = CloudInferencer(trained / 'model.pth')
     assert np.array_equal(scores(stored_up, list(map(y_up, clouds))), together)
 
 
 @pytest.mark.parametrize('ending', WRITERS)
-def test_every_point_format_gives_the_same_prediction(inferencer, ending, tmp_path):
+def test_every_point_format_gives_the_same_prediction(inferencer, ending,
+                                                      tmp_path):
     clouds = [shape(kind, 3).round(3) + 1 for kind in (0, 2, 4)]
     for i, cloud in enumerate(clouds):
         WRITERS[ending](tmp_path / f'{i}{ending}', cloud)
@@ -65,7 +69,9 @@ def test_every_mesh_format_gives_the_same_prediction(inferencer, tmp_path):
         return trimesh.creation.box(size).apply_translation(place)
 
     table = trimesh.util.concatenate([box([1.4, 0.8, 0.05], [0, 0, 0.7])] + [
-        box([0.06, 0.06, 0.7], [x, y, 0.35]) for x in (-0.65, 0.65) for y in (-0.35, 0.35)])
+        box([0.06, 0.06, 0.7], [x, y, 0.35]) for x in (-0.65, 0.65)
+        for y in (-0.35, 0.35)
+    ])
     for i, (ending, write) in enumerate(MESH_WRITERS.items()):
         write(tmp_path / f'{i}{ending}', table.vertices, table.faces)
     answers = scores(inferencer, tmp_path)
@@ -89,13 +95,15 @@ def test_bad_inputs_are_listed_together_or_skipped(inferencer, tmp_path):
     assert (len(out['predictions']), len(out['problems'])) == (1, 2)
 
 
-def test_names_stay_text_and_data_is_not_overwritten(trained, tmp_path, monkeypatch):
+def test_names_stay_text_and_data_is_not_overwritten(trained, tmp_path,
+                                                     monkeypatch):
     monkeypatch.chdir(tmp_path)
     save(tmp_path / '=1+2, стул.csv', shape(2))
     for _ in range(2):  # The second time, the output lies among the inputs.
         predict(trained, '.', '--out', 'out.csv', '--up', '-z')
     assert [row['file'] for row in rows('out.csv')] == ["'=1+2, стул.csv"]
-    with pytest.raises(SystemExit, match='holds something other than predictions'):
+    with pytest.raises(SystemExit,
+                       match='holds something other than predictions'):
         predict(trained, '.', '--out', '=1+2, стул.csv')
 
 
@@ -115,7 +123,8 @@ def test_opening_a_model_file_runs_no_code(trained, tmp_path):
     torch.save(dict(contents, extra=Unpickles(marker)), path)
     with pytest.raises(MMDASError, match='not an MMDAS model'):
         CloudInferencer(path)
-    contents['meta']['model']['head'] = dict(type='io.open', file=str(marker), mode='w')
+    contents['meta']['model']['head'] = dict(type='io.open', file=str(marker),
+                                             mode='w')
     torch.save(contents, path)
     with pytest.raises(MMDASError, match="'io.open', which is not registered"):
         CloudInferencer(path)
@@ -141,9 +150,11 @@ import numpy as np, onnxruntime
 from preprocess import model_input
 
 settings = json.load(open('model.json'))['preprocessing']
-batch = np.stack([model_input(c, settings).points for c in np.load('clouds.npy')])
+clouds = np.load('clouds.npy')
+batch = np.stack([model_input(c, settings).points for c in clouds])
 session = onnxruntime.InferenceSession('model.onnx')
-print(json.dumps([session.run(None, dict(points=b))[0].tolist() for b in (batch, batch[:1])]))
+print(json.dumps([session.run(None, dict(points=b))[0].tolist()
+                  for b in (batch, batch[:1])]))
 """
 
 
@@ -156,6 +167,7 @@ def test_the_export_goes_from_array_to_label_without_torch(trained, tmp_path):
     inferencer = CloudInferencer(trained / 'model.pth')
     np.testing.assert_allclose(five, scores(inferencer, clouds), atol=1e-3)
     np.testing.assert_allclose(one, five[:1], atol=1e-5)
-    assert json.loads((tmp_path / 'model.json').read_text())['classes'] == inferencer.classes
+    assert json.loads(
+        (tmp_path / 'model.json').read_text())['classes'] == inferencer.classes
     with pytest.raises(MMDASError, match='exists'):
         export(trained / 'model.pth', tmp_path)

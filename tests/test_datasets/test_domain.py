@@ -25,8 +25,10 @@ def test_pointda_domains_are_all_stood_on_z(pointda, name):
     options = dict(layout='pointda', num_points=64)
     modelnet = Domain('modelnet', 'test', data_root=pointda, **options)
     other = Domain(name, 'test', data_root=pointda.parent, **options)
-    np.testing.assert_allclose(everything(other), everything(modelnet), atol=1e-6)
-    assert other.labels(PointDA.classes).tolist() == np.arange(10).repeat(3).tolist()
+    np.testing.assert_allclose(
+        everything(other), everything(modelnet), atol=1e-6)
+    assert other.labels(
+        PointDA.classes).tolist() == np.arange(10).repeat(3).tolist()
     assert np.linalg.norm(everything(other), axis=2).max(1) == pytest.approx(
         np.ones(30), abs=2e-3)
 
@@ -62,8 +64,8 @@ def test_pointsegda_labels_start_at_zero_and_follow_their_points(tmp_path):
 def test_a_missing_benchmark_shows_the_tree_and_the_download(tmp_path):
     with pytest.raises(DataError) as error:
         Domain('scannet', 'train', 'pointda', tmp_path)
-    for part in (str(tmp_path), 'scannet/{train,test}_*.h5', 'drive.google.com',
-                 'mmdas data download pointda'):
+    for part in (str(tmp_path), 'scannet/{train,test}_*.h5',
+                 'drive.google.com', 'mmdas data download pointda'):
         assert part in str(error.value)
 
 
@@ -74,6 +76,8 @@ def test_classes_are_matched_by_name(tmp_path):
                    classes=['bed', 'night stand'])
     assert DomainDataset(**options).labels.tolist() == [1, -1, 0]
     assert DomainDataset(open_set=True, **options).labels.tolist() == [1, 2, 0]
+    options_of_others = dict(options, classes=['cup', 'jug'], open_set=True)
+    assert DomainDataset(**options_of_others).labels.tolist() == [-1] * 3
     assert DomainDataset(only=['bed'], **options).labels.tolist() == [0]
 
 
@@ -88,7 +92,8 @@ def test_the_cache_parses_once_and_notices_every_change(tmp_path, monkeypatch):
     def load():
         before = sorted(tmp_path.rglob('*'))
         domain = Domain(str(tmp_path), 'train', num_points=16)
-        assert sorted(tmp_path.rglob('*')) == before  # Nothing is written here.
+        assert sorted(
+            tmp_path.rglob('*')) == before  # Nothing is written here.
         return domain
 
     first = everything(load())
@@ -125,5 +130,6 @@ def test_an_unusable_cache_names_its_variable(tmp_path, monkeypatch):
 
 @common.needs_real_data
 def test_real_domains_are_read_whole():
-    scans = Domain(str(common.REAL_DATA / 'objects/scan'), 'test', num_points=32)
+    scans = Domain(
+        str(common.REAL_DATA / 'objects/scan'), 'test', num_points=32)
     assert np.bincount(scans.labels(scans.classes)).tolist() == [100] * 6

@@ -15,21 +15,26 @@ def grid(side):
     return np.mgrid[1:side + 1, :side, :side // 2].reshape(3, -1).T * 1.0
 
 
-@pytest.mark.parametrize('cloud', [shape(2), shape(0, count=30), grid(10), grid(60)],
-                         ids=['plain', 'padded', 'gridded', 'thinned'])
+@pytest.mark.parametrize(
+    'cloud', [shape(2), shape(0, count=30),
+              grid(10), grid(60)],
+    ids=['plain', 'padded', 'gridded', 'thinned'])
 def test_order_units_and_offset_do_not_matter(cloud):
     moved = np.random.default_rng(0).permutation(cloud) * 25.4 + [4e6, 5e5, 90]
     assert_same(prepare(moved, 64), prepare(cloud, 64))
-    assert_same(prepare(cloud, 64, sample=fast_farthest_rows), prepare(cloud, 64))
+    assert_same(
+        prepare(cloud, 64, sample=fast_farthest_rows), prepare(cloud, 64))
 
 
 def test_the_result_is_the_centred_scaled_rows_that_it_names():
     cloud = shape(2)
     out, centred = prepare(cloud, 32), cloud - cloud.mean(0)
     assert out.radius == pytest.approx(np.linalg.norm(centred, axis=1).max())
-    np.testing.assert_allclose(out.points, centred[out.rows] / out.radius, atol=1e-6)
+    np.testing.assert_allclose(out.points, centred[out.rows] / out.radius,
+                               atol=1e-6)
     for i in range(1, 32):
-        gaps = np.linalg.norm(cloud[:, None] - cloud[out.rows[:i]], axis=2).min(1)
+        gaps = np.linalg.norm(cloud[:, None] - cloud[out.rows[:i]],
+                              axis=2).min(1)
         assert gaps[out.rows[i]] > 0.998 * gaps.max()
 
 
@@ -39,7 +44,8 @@ def test_a_small_cloud_is_repeated_evenly():
 
 def test_blanks_strays_and_extra_columns_change_nothing():
     cloud = shape(2) + 3
-    noise = [[np.nan] * 3] * 9 + [[0, 0, 0]] * 200 + [[9, 3, 3], [3, -400, 3], [5, 5, 5]]
+    noise = [[np.nan] * 3] * 9 + [[0, 0, 0]] * 200 + [[9, 3, 3], [3, -400, 3],
+                                                      [5, 5, 5]]
     messy = np.c_[np.r_[noise, cloud], np.ones(412)].reshape(4, 103, 4)
     out = prepare(messy, 64)
     assert_same(out, prepare(cloud, 64))
@@ -55,7 +61,8 @@ def test_a_long_thin_part_is_no_stray():
 @pytest.mark.parametrize('up', [up for up in UP_AXES if up != 'none'])
 def test_each_up_axis_is_turned_to_z_without_mirroring(up):
     direction = np.eye(3)['xyz'.index(up[-1])] * (-1 if '-' in up else 1)
-    cloud = np.r_[np.random.default_rng(0).normal(0, .01, (20, 3)), [direction]]
+    cloud = np.r_[np.random.default_rng(0).normal(0, .01, (20, 3)),
+                  [direction]]
     top = prepare(cloud, 1, up, clean=False).points[0]
     np.testing.assert_allclose(top, [0, 0, 1], atol=0.02)
     assert np.linalg.det(UP_AXES[up]) == pytest.approx(1)

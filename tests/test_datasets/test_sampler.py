@@ -6,7 +6,11 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from mmdas.datasets import RandomCloudJitter, RandomCloudRotation, StreamSampler
+from mmdas.datasets import (
+    RandomCloudJitter,
+    RandomCloudRotation,
+    StreamSampler,
+)
 
 LABELS = np.array([0] * 90 + [1] * 8 + [2] * 2)
 
@@ -35,7 +39,8 @@ def test_an_epoch_ends_with_the_shorter_domain_in_whole_batches(streams):
 def test_ranks_take_equal_and_disjoint_shares():
     shares = [[key['target'] for key in keys(['target'], rank=rank, ranks=3)]
               for rank in range(3)]
-    assert list(map(len, shares)) == [8] * 3 and len(set(sum(shares, []))) == 24
+    assert list(map(len, shares)) == [8] * 3 and len(set(sum(shares,
+                                                             []))) == 24
     assert all(label is None for _, label in shares[0])
 
 
@@ -70,7 +75,8 @@ def test_rotation_about_z_is_rigid_and_uniform():
 
 
 def test_full_rotations_send_z_everywhere():
-    turned = RandomCloudRotation(any_axis=True)(torch.eye(3).expand(4000, 3, 3))
+    turned = RandomCloudRotation(any_axis=True)(
+        torch.eye(3).expand(4000, 3, 3))
     assert_close(turned.det(), torch.ones(4000))
     assert (turned[:, 2, 2].histc(8, -1, 1) - 500).abs().max() < 80
 

@@ -28,7 +28,8 @@ def root(tmp_path_factory):
 def step_through_stages(cfg):
     """Take a step in each stage, on the config's own data."""
     loader = Runner.build_dataloader(cfg.train_dataloader, seed=0)
-    model = MODELS.build(dict(cfg.model, data_preprocessor=cfg.data_preprocessor))
+    model = MODELS.build(
+        dict(cfg.model, data_preprocessor=cfg.data_preprocessor))
     target = loader.dataset.target
     assert model.head(model.backbone(torch.randn(2, 70, 3))).size(-1) == len(
         target.metainfo['classes'])
@@ -38,7 +39,10 @@ def step_through_stages(cfg):
         loader.sampler.set_streams(streams, 4, target.labels)
         batch = model.data_preprocessor(next(iter(loader)), True)
         losses = model(**batch, mode='loss')
-        assert set(losses) == {f'loss_{k}' for k, w in stage.objectives.items() if w}
+        assert set(losses) == {
+            f'loss_{k}'
+            for k, w in stage.objectives.items() if w
+        }
         sum(losses.values()).backward()
         # An idle parameter that is not frozen would stall DDP.
         assert all(p.grad is not None and p.grad.isfinite().all()
@@ -46,19 +50,23 @@ def step_through_stages(cfg):
 
 
 def quick(config, root, *method_and_preset):
-    return build_config(config, *method_and_preset, data_root=root, cfg_options={
-        'train_dataloader.batch_size': 4,
-        'train_dataloader.dataset.num_points': 64})
+    return build_config(
+        config, *method_and_preset, data_root=root, cfg_options={
+            'train_dataloader.batch_size': 4,
+            'train_dataloader.dataset.num_points': 64
+        })
 
 
 def test_all_the_pairs_are_there():
     assert len(PAIRS) == 10 + 6 + 6 + 12
 
 
-@pytest.mark.parametrize('path', PAIRS, ids=lambda p: f'{p.parent.name}/{p.stem}')
+@pytest.mark.parametrize('path', PAIRS,
+                         ids=lambda p: f'{p.parent.name}/{p.stem}')
 def test_a_pair_config_is_the_pair_that_it_names(path, root):
     cfg = Config.fromfile(path)
-    source, target = (NAMES.get(n, n) for n in path.stem.split('_')[1].split('2'))
+    source, target = (
+        NAMES.get(n, n) for n in path.stem.split('_')[1].split('2'))
     data = cfg.train_dataloader.dataset
     assert (data.source, data.target) == (source, target)
     assert cfg.val_dataloader.dataset.domain == source
@@ -71,7 +79,8 @@ def test_a_pair_config_is_the_pair_that_it_names(path, root):
 @pytest.mark.parametrize('pair', ['das/pointda_s2sc', 'das/graspnet_syn2rs',
                                   'mlsp/pointsegda_mit2faust'])
 def test_every_method_steps_on_every_layout(pair, method, root):
-    if 'seg' in pair and Config.fromfile(method_files()[method]).method.get('clouds_only'):
+    if 'seg' in pair and Config.fromfile(
+            method_files()[method]).method.get('clouds_only'):
         with pytest.raises(MMDASError, match='classifies whole clouds'):
             build_config(CONFIGS / f'{pair}.py', method)
         return
@@ -83,7 +92,8 @@ def test_das_has_the_published_settings():
     first, second = parse_stages(cfg.stages)
     assert (first.epochs, second.epochs) == (100, [50] + [10] * 9)
     assert first.objectives == dict(source=0.5, g2l=0.5, rec=0.5)
-    assert cfg.optim_wrapper.optimizer == dict(type='Adam', lr=1e-3, weight_decay=5e-5)
+    assert cfg.optim_wrapper.optimizer == dict(type='Adam', lr=1e-3,
+                                               weight_decay=5e-5)
     assert cfg.train_dataloader.batch_size == 18
     assert cfg.train_dataloader.sampler == dict(type='StreamSampler')
     assert len(cfg.data_preprocessor.augmentations) == 2
@@ -102,7 +112,8 @@ def test_a_method_replaces_the_pair_s_own_and_gets_the_same_updates():
 def test_an_open_set_method_opens_the_data():
     cfg = build_config(M2S, 'os-das')
     shipped = Config.fromfile(CONFIGS / 'osdas/pointda_m2s.py')
-    for key in ('model', 'stages', 'train_dataloader', 'test_dataloader'):
+    for key in ('model', 'stages', 'train_dataloader', 'val_dataloader',
+                'test_dataloader'):
         assert cfg[key] == shipped[key]
 
 

@@ -105,5 +105,5 @@ def test_a_step_reads_no_value(config, stage, losses, monkeypatch):
     assert [loss.is_meta for loss in step().values()] == [True] * (1 + losses)
 
     model.head.register_forward_hook(lambda m, x, out: bool(out.sum()))
-    with pytest.raises(RuntimeError, match='meta'):
+    with pytest.raises(RuntimeError, match='(?i)meta'):
         step()

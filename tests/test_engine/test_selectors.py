@@ -34,6 +34,13 @@ def test_the_floor_applies_to_known_classes():
     assert labels.tolist() == [0, -1, -1, -1, 2, 2, -1, -1]
 
 
+def test_unknown_can_go_to_rows_that_fit_no_known_class():
+    scores = torch.tensor([[0.5, 0.01, 0.49], [0.05, 0.05, 0.9]])
+    for among_known, labels in ((False, [2, -1]), (True, [-1, 2])):
+        select = s.EntropyQuotaSelector(0, 0.5, among_known=among_known)
+        assert select(Evidence(scores)).tolist() == labels
+
+
 @pytest.mark.parametrize('classes', [2, 10])
 def test_mlsp_s_threshold_sits_at_095_for_any_class_count(classes):
     scores = torch.zeros(2, classes)

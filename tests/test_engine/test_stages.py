@@ -34,7 +34,8 @@ def test_one_cosine_can_span_the_circles():
 ])
 def test_epochs_rescale_the_whole_schedule(total, first, circles):
     rescale(stages := das(), total)
-    assert stages == dict(phase1=dict(epochs=first), phase2=dict(epochs=circles))
+    assert stages == dict(
+        phase1=dict(epochs=first), phase2=dict(epochs=circles))
 
 
 @pytest.mark.parametrize('stage, message', [

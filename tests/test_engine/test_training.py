@@ -1,4 +1,5 @@
 """Whole runs on one process."""
+import filecmp
 import json
 import shutil
 
@@ -55,16 +56,19 @@ def test_the_result_agrees_with_the_predictions(finished):
     hits = [row.split(',')[:2] == [f'test.h5[{i}]', result['classes'][i // 8]]
             for i, row in enumerate(rows)]
     assert header == 'file,label,confidence' and len(rows) == 48
-    assert result['metrics']['accuracy/top1'] == pytest.approx(100 * np.mean(hits))
+    assert result['metrics']['accuracy/top1'] == pytest.approx(100 *
+                                                               np.mean(hits))
     assert [sum(circle['counts']) for circle in result['circles']] == [48, 48]
     assert (result['method'], result['seed']) == ('das', 0)
 
 
 @pytest.mark.parametrize('epoch', [1, 2, 3, 5])
-def test_a_resumed_run_ends_bit_for_bit_the_same(domains, finished, tmp_path, epoch):
+def test_a_resumed_run_ends_bit_for_bit_the_same(domains, finished, tmp_path,
+                                                 epoch):
     shutil.copy(finished / f'epoch_{epoch}.pth', tmp_path)
     result = das(domains, tmp_path, resume=True)
-    assert not changed(*(weights(d / 'model.pth') for d in (finished, tmp_path)))
+    assert not changed(*(weights(d / 'model.pth')
+                         for d in (finished, tmp_path)))
     whole = json.loads((finished / 'result.json').read_text())
     assert result['circles'] == whole['circles']
     assert result['curves']['loss'] == whole['curves']['loss']
@@ -74,13 +78,15 @@ def test_scrambled_target_labels_change_no_weight(domains, finished, tmp_path):
     target = shutil.copytree(domains[1], tmp_path / 'scans')
     for split in ('train', 'test'):
         with h5py.File(target / f'{split}.h5', 'r+') as file:
-            file['label'][:] = np.random.default_rng(0).permutation(file['label'])
+            file['label'][:] = np.random.default_rng(0).permutation(
+                file['label'])
     das((domains[0], target), tmp_path / 'run')
     assert not changed(weights(finished / 'model.pth'),
                        weights(tmp_path / 'run/model.pth'))
 
 
-def test_nor_do_the_class_folders_that_order_its_files(domains, finished, tmp_path):
+def test_nor_do_its_class_folders(domains, finished,
+                                                       tmp_path):
     with h5py.File(domains[1] / 'train.h5') as file:
         for i, cloud in enumerate(file['data']):
             save(tmp_path / f'scans/{["sofa", "bed"][i % 2]}/{i}.npy', cloud)
@@ -98,26 +104,34 @@ def test_the_oracle_does_learn_from_the_target_s_labels(domains, tmp_path):
 def test_a_circle_that_selects_nothing_says_so_and_changes_nothing(
         domains, tmp_path, capsys):
     das(domains, tmp_path, {'stages.phase2.selector.threshold': 1.0})
-    assert 'pseudo-labelled 0 of 48 target clouds, too few' in capsys.readouterr().err
-    keys = changed(weights(tmp_path / 'phase1.pth'), weights(tmp_path / 'model.pth'))
+    assert 'labelled 0 of 48 target clouds, too few' in capsys.readouterr().err
+    keys = changed(
+        weights(tmp_path / 'phase1.pth'), weights(tmp_path / 'model.pth'))
     assert all(key.endswith('.switch') for key in keys)
 
 
-def test_results_are_never_overwritten(domains, finished):
+def test_results_are_never_overwritten(domains, finished, tmp_path):
+    shutil.copy(finished / 'model.pth', tmp_path)
+    with pytest.raises(MMDASError, match='earlier run'):
+        das(domains, tmp_path, resume=True)
     with pytest.raises(MMDASError, match='earlier run.*--resume'):
         das(domains, finished)
 
 
 def test_a_second_run_in_one_folder_is_refused(domains, tmp_path):
-    with FileLock(tmp_path / '.lock'), pytest.raises(MMDASError, match='Another run'):
+    with FileLock(tmp_path / '.lock'), pytest.raises(MMDASError,
+                                                     match='Another run'):
         das(domains, tmp_path)
 
 
-def test_resuming_a_changed_run_names_the_difference(domains, finished, tmp_path):
+def test_resuming_a_changed_run_names_the_difference(domains, finished,
+                                                     tmp_path):
     shutil.copy(finished / 'epoch_1.pth', tmp_path)
+    config = shutil.copy(finished / 'config.py', tmp_path)
     with pytest.raises(MMDASError, match='(?s)dataset.data: .*'
                        'stages.phase1.epochs: was 2, is 3'):
         das(domains[::-1], tmp_path, {'stages.phase1.epochs': 3}, resume=True)
+    assert filecmp.cmp(config, finished / 'config.py', shallow=False)
 
 
 def test_a_loss_that_is_not_finite_reaches_no_checkpoint(domains, tmp_path):

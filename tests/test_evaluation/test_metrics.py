@@ -7,7 +7,8 @@ from mmdas.evaluation import score
 
 def test_closed_set_scores_match_scikit_learn():
     rng = np.random.default_rng(0)
-    truth, predicted = rng.choice([0, 1, 1, 1, 3], 90), rng.integers(4, size=90)
+    truth, predicted = rng.choice([0, 1, 1, 1, 3],
+                                  90), rng.integers(4, size=90)
     scores = score(np.r_[truth, -1], np.r_[predicted, 2], 'abcd')
     recalls = 100 * metrics.recall_score(truth, predicted, labels=[0, 1, 3],
                                          average=None)
@@ -29,7 +30,8 @@ def test_closed_set_scores_match_scikit_learn():
 def test_open_set_scores(predicted, os_star, unk, hos):
     scores = score(np.array([0, 0, 1, 2, 2, 2, 2]), np.array(predicted),
                    ['a', 'b', 'unknown'], open_set=True)['metrics']
-    assert (scores['os_star'], scores['unk'], scores['hos']) == (os_star, unk, hos)
+    assert (scores['os_star'], scores['unk'], scores['hos']) == (os_star, unk,
+                                                                 hos)
 
 
 def test_miou_is_per_shape_and_skips_absent_parts():

@@ -10,6 +10,7 @@ from torch.testing import assert_close
 from mmdas.engine import build_config
 from mmdas.errors import MMDASError
 from mmdas.models import DAPSNeck, G2LContrastiveLoss, PointHead
+from mmdas.models.layers import Dropout
 from tests import textbook
 from tests.common import ROOT
 
@@ -62,7 +63,8 @@ def test_the_published_passes_have_1024_921_and_828_points():
 @pytest.mark.parametrize('mode', ['score', 'farthest', 'random'])
 @pytest.mark.parametrize('stages, ratio, sizes', [
     (0, 0.9, [50]), (3, 0.7, [50, 35, 24, 16]), (1, 0.58, [50, 29])])
-def test_each_pass_takes_distinct_points_of_the_last(mode, stages, ratio, sizes):
+def test_each_pass_takes_distinct_points_of_the_last(mode, stages, ratio,
+                                                     sizes):
     model = daps(mode=mode, num_stages=stages, keep_ratio=ratio)
     passes = [set(map(tuple, x[0].tolist()))
               for x in backbone_inputs(model, *batch(50))[::2]]
@@ -83,7 +85,8 @@ def test_labels_follow_the_kept_points():
 
 def test_a_loss_of_weight_zero_is_not_run():
     model = daps()
-    assert model.set_objectives(dict(source=1, g2l=0, rec=0), False) == {'source'}
+    assert model.set_objectives(dict(source=1, g2l=0, rec=0),
+                                False) == {'source'}
     for idle in (model.neck.global_projector, model.objectives['rec']):
         idle.register_forward_hook(lambda *args: pytest.fail('it ran'))
         assert not any(p.requires_grad for p in idle.parameters())
@@ -102,11 +105,20 @@ def test_a_sampled_loss_leaves_the_scores_exact():
     assert_close(sampled.state_dict(), before)
 
 
+@pytest.mark.parametrize('rate', [0.1, 0.5])
+def test_dropout_drops_its_share_and_keeps_the_mean(rate):
+    out = Dropout(rate)(torch.ones(301, 7, 33))
+    assert (out == 0).float().mean() == pytest.approx(rate, abs=0.01)
+    assert out.mean() == pytest.approx(1, abs=0.015)
+    assert torch.equal(Dropout(rate).eval()(out), out)
+
+
 def test_g2l_on_a_worked_example():
     code = torch.tensor([[2.0, 0], [0, 5]])
     local = torch.tensor([[[3.0, 0]], [[1, 1]]])
     expected = (math.log(1 + math.exp(-2)) + math.log(2)) / 2
-    assert G2LContrastiveLoss(scale=2)([local], code) == pytest.approx(expected)
+    assert G2LContrastiveLoss(scale=2)([local],
+                                       code) == pytest.approx(expected)
     with pytest.raises(MMDASError, match='batch_size'):
         G2LContrastiveLoss()([local[:1]], code[:1])
 

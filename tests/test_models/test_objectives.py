@@ -33,6 +33,15 @@ def test_unchosen_points_are_left_out_of_the_loss():
                      labels=torch.full((1, 3), -1)) == 0
 
 
+def test_an_even_loss_averages_within_classes_first():
+    logits = torch.tensor([[[0.9, 0.1], [0.5, 0.5], [0.2, 0.8], [0.7,
+                                                                 0.3]]]).log()
+    assert loss_with(
+        sv.LabelObjective(even=True), logits,
+        labels=torch.tensor([[0, 0, 1, -1]])) == pytest.approx(
+            -(math.log(0.9 * 0.5) / 2 + math.log(0.8)) / 2)
+
+
 def test_a_mixed_cloud_has_both_labels_in_proportion():
     truth = dict(share=torch.tensor(0.25), partner_labels=torch.tensor([1]))
     assert loss_with(
@@ -67,7 +76,8 @@ def test_normals_come_from_the_clean_cloud_and_the_mask_counts_27_times():
 
 def test_cardinality_splits_its_label_between_two_bins():
     # Clusters of 1, 4 and 9 points: v = 0, 3 and, clipped, 4.
-    clean = torch.tensor([0.0] + [1] * 4 + [2] * 9)[None, :, None].repeat(1, 1, 3)
+    clean = torch.tensor([0.0] + [1] * 4 + [2] * 9)[None, :,
+                                                    None].repeat(1, 1, 3)
     p = [0.5, 0.3, 0.2]
     expected_v = 2 * p[1] + 4 * p[2]
     losses = [-math.log(p[0]) + 0.05 * expected_v,
@@ -75,10 +85,11 @@ def test_cardinality_splits_its_label_between_two_bins():
               -math.log(p[2]) + 0.05 * (4 - expected_v)]
     objective = masked.CardinalityObjective(0.1, bin_width=2, offset=1)
     assert loss_with(
-        objective, torch.tensor(p).log().expand(1, 14, 3),
-        points=torch.randn(1, 14, 3),
+        objective,
+        torch.tensor(p).log().expand(1, 14, 3), points=torch.randn(1, 14, 3),
         truth=dict(clean=clean, mask=(torch.arange(14) < 1)[None])) == (
-            pytest.approx((27 * losses[0] + 4 * losses[1] + 9 * losses[2]) / 40))
+            pytest.approx(
+                (27 * losses[0] + 4 * losses[1] + 9 * losses[2]) / 40))
 
 
 def test_the_default_radius_puts_the_median_count_mid_range():
@@ -91,7 +102,8 @@ def test_pretext_losses():
     guess = pretext.PretextObjective('x')
     assert loss_with(guess, output, truth=dict(
         x=torch.tensor([1]))) == pytest.approx(-math.log(0.75))
-    assert loss_with(guess, output, truth=dict(x=output + 2)) == pytest.approx(4)
+    assert loss_with(guess, output,
+                     truth=dict(x=output + 2)) == pytest.approx(4)
 
 
 def test_each_rotation_head_gets_its_own_label():
@@ -123,8 +135,9 @@ def assert_reversed(actual, plain, code, head, strength):
 
 
 def test_dann_reverses_the_gradient_on_its_schedule():
-    objective = adversarial.DomainObjective(head=dict(
-        type='CloudHead', num_classes=2, in_channels=5, channels=[4], dropout=0))
+    objective = adversarial.DomainObjective(
+        head=dict(type='CloudHead', num_classes=2, in_channels=5, channels=[4],
+                  dropout=0))
     code = torch.randn(7, 5, requires_grad=True)
     logits = objective.head(dict(global_feat=code))
     plain = (F.cross_entropy(logits[:3], torch.zeros(3).long()) +
@@ -181,5 +194,6 @@ def test_nodes_move_pool_and_spread_as_the_loops_say():
     assert_close(node_feat[0], local[gaps.argsort(1)[:, :6]].amax(1))
     near = gaps[:, 17].argsort()[:3]
     weights = gaps[near, 17]**-2
-    assert_close(out[0, 17],
-                 torch.cat([x[17], weights @ node_feat[0, near] / weights.sum()]))
+    assert_close(
+        out[0, 17],
+        torch.cat([x[17], weights @ node_feat[0, near] / weights.sum()]))

@@ -10,7 +10,8 @@ def shaken(module):
     for name, value in module.state_dict().items():
         if name.endswith('norm.weight'):
             value.uniform_(0.5, 1.5)[::2] *= -1
-        elif name.endswith(('norm.bias', 'running_mean', 'up.weight', 'up.bias')):
+        elif name.endswith(
+            ('norm.bias', 'running_mean', 'up.weight', 'up.bias')):
             value.normal_(0, 0.2)
         elif name.endswith('running_var'):
             value.uniform_(0.5, 2)

@@ -45,7 +45,8 @@ def test_masked_chamfer_sees_only_the_mask():
     mask[0] = torch.arange(20) == 7
     squared = [torch.cdist(a[m], b[m]).square()
                for a, b, m in zip(x, y, mask, strict=True)]
-    expected = torch.stack([d.amin(0).mean() + d.amin(1).mean() for d in squared])
+    expected = torch.stack(
+        [d.amin(0).mean() + d.amin(1).mean() for d in squared])
     actual = ops.masked_chamfer_distance(x, y, mask)
     assert_close(actual, expected)
     assert_close(torch.autograd.grad(actual.sum(), x),

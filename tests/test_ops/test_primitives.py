@@ -31,8 +31,8 @@ def assert_nearest(x, index, **tolerance):
                      distances.sort().values[:, :k], **tolerance)
 
 
-@pytest.mark.parametrize(
-    'n, c, k', [(1, 3, 1), (20, 3, 20), (41, 64, 5), (300, 3, 40), (1100, 4, 7)])
+@pytest.mark.parametrize('n, c, k', [(1, 3, 1), (20, 3, 20), (41, 64, 5),
+                                     (300, 3, 40), (1100, 4, 7)])
 def test_knn_matches_a_full_sort(n, c, k):
     x = clouds(2, n, c)
     assert_nearest(x, ops.knn(x, k))
@@ -69,7 +69,8 @@ def test_gather_max():
     x = torch.randn(3, 17, 37, dtype=torch.float64, requires_grad=True)
     index = torch.randint(17, (3, 17, 5), dtype=torch.int32)
     expected = torch.stack([
-        torch.stack([x[b, index[b, i].long()].max(0).values for i in range(17)])
+        torch.stack(
+            [x[b, index[b, i].long()].max(0).values for i in range(17)])
         for b in range(3)
     ])
     assert_same_with_gradients(ops.gather_max(x, index), expected, [x])
@@ -98,7 +99,9 @@ def test_farthest_points_follow_the_greedy_rule():
             strict=True):
         expected = [first]
         while len(expected) < 12:
-            gaps = [min(math.dist(p, cloud[j]) for j in expected) for p in cloud]
+            gaps = [
+                min(math.dist(p, cloud[j]) for j in expected) for p in cloud
+            ]
             expected.append(gaps.index(max(gaps)))
         assert chosen.tolist() == expected
 

@@ -60,6 +60,7 @@ class Job:
     sizes: Sizes
     repeats: int
     seconds: float
+    same_allocator: bool = False
 
     def uses(self, part: str) -> bool:
         """Whether the contender's name has this part."""

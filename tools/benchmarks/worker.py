@@ -46,7 +46,8 @@ def survey(device: str, sizes: Sizes, dtypes: list[str]) -> dict:
 def measure(job: Job) -> Result:
     """Time a job's step, and see how far it raises the peak memory."""
     os.environ['MMDAS_KERNELS'] = 'triton' if job.uses('triton') else 'plain'
-    keep_freed_memory()
+    if job.uses('ours') or job.same_allocator:
+        keep_freed_memory()
     sizes, device = job.sizes, job.device
     clouds = (sizes.pair_batch
               if WORKLOADS[job.workload].paired else sizes.batch)

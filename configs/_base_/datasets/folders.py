@@ -1,4 +1,4 @@
 # Users' own domains. `mmdas adapt` fills in the paths and the class names.
-_base_ = ['./pair.py', '../default_runtime.py']
+_base_ = ['./pair.py', '../presets/safeguards.py', '../default_runtime.py']
 
-train_dataloader = dict(sampler=dict(clouds_per_epoch=3600, even=True))
+train_dataloader = dict(sampler=dict(clouds_per_epoch=3600))

@@ -1,14 +1,15 @@
 # The size at which a DAS run takes minutes on two CPU cores. Every method
 # gets the same 2,400 updates.
+_base_ = ['./safeguards.py']
+
 epochs = 120
 batch_size = 18
 max_circles = 10
-# Arguments by type, set wherever a config has a part of that type.
 by_type = dict(
     SafeCheckpointHook=dict(interval=20),
     DomainDataset=dict(num_points=128),
     DomainPairDataset=dict(num_points=128),
-    StreamSampler=dict(clouds_per_epoch=360, even=True),
+    StreamSampler=dict(clouds_per_epoch=360),
     AdapterDGCNN=dict(
         num_samples=12,
         gf_channels=[[32], [32], [64], [64]],
@@ -23,5 +24,7 @@ by_type = dict(
     FoldingNetHead=dict(channels=[64, 32], grid_size=11),
     ImplicitHead=dict(channels=[64, 32, 16]),
     ImplicitObjective=dict(num_queries=256),
+    # Mixup leaves so small a model unsure, and 0.95 would starve most classes.
+    SoftEntropySelector=dict(confidence=0.6),
     NormalObjective=dict(k=8),
     CardinalityObjective=dict(radius=None, bin_width=2, offset=0))

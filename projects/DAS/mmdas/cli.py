@@ -34,8 +34,8 @@ def _key_values(words: list[str]) -> dict:
 
 def _config(args: Namespace, **options: int | None) -> Config:
     cfg = build_config(args.config, args.method, args.preset, args.data_root,
-                       seed=args.seed, cfg_options=_key_values(args.cfg_options),
-                       **options)
+                       seed=args.seed,
+                       cfg_options=_key_values(args.cfg_options), **options)
     parts = [Path(args.config).stem, args.method and Path(args.method).stem,
              args.preset != 'full' and args.preset]
     default = Path('work_dirs', '-'.join(filter(None, parts)))
@@ -129,8 +129,8 @@ def demo(args: Namespace) -> None:
     domains = write_demo_task(folder / 'data')
     print(f'Made clean furniture and noisy partial scans in {folder / "data"}')
     results = [
-        apis.adapt(*domains, method, 'small', epochs=args.epochs,
-                   work_dir=folder / method)
+        apis.adapt(*domains, folder / method, method=method, preset='small',
+                   epochs=args.epochs, source_up='z', target_up='z')
         for method in ('source-only', 'das')
     ]
     print('\nAccuracy on the scans, whose labels no training saw:')

@@ -153,7 +153,7 @@ def model_config(model: str | Path,
     for dataset in dataset_configs(cfg):
         dataset.update(options, size=settings['size'])
     cfg.stages = {
-        name: stage for name, stage in cfg.stages.items()
+        name: dict(stage, adapters=True) for name, stage in cfg.stages.items()
         if list(stage.objectives) == ['pseudo']
     }
     if not cfg.stages:

@@ -37,10 +37,12 @@ def _write_ply(path: Path, prediction: dict, classes: Sequence[str]) -> None:
     palette = [*(colorsys.hsv_to_rgb(hue, 0.7, 0.9) for hue in hues), [.5] * 3]
     labels = prediction['labels']
     vertices = np.rec.fromarrays(  # type: ignore[call-overload]
-        [*prediction['points'].T,
-         *(np.array(palette) * 255).astype(np.uint8)[labels].T,
-         labels.astype(np.int32), prediction['confidences'].astype(np.float32)],
-        names='x,y,z,red,green,blue,label,confidence')
+        [
+            *prediction['points'].T,
+            *(np.array(palette) * 255).astype(np.uint8)[labels].T,
+            labels.astype(np.int32), prediction['confidences'].astype(
+                np.float32)
+        ], names='x,y,z,red,green,blue,label,confidence')
     legend = [f'label {i}: {name!a}' for i, name in enumerate(classes)]
     _refuse_foreign(path, _PLY_MARK)
     with atomic(path) as partial:
@@ -66,7 +68,8 @@ def predict_files(inferencer: CloudInferencer,
     _refuse_foreign(out, ','.join(COLUMNS))
     own = os.path.abspath(out)
     files = [f for f in list_files(paths) if os.path.abspath(f) != own]
-    root = os.path.commonpath([os.path.abspath(f.parent) for f in files or [out]])
+    root = os.path.commonpath(
+        [os.path.abspath(f.parent) for f in files or [out]])
     problems: list[str] = []
     rows, count = [], 0
     for prediction in tqdm(inferencer.stream(files, problems, min_confidence),
@@ -78,7 +81,8 @@ def predict_files(inferencer: CloudInferencer,
             rows.append((name, prediction['label'], prediction['confidence']))
             continue
         labels, classes = prediction['labels'], inferencer.classes
-        rows += [(name, classes[i], prediction['confidences'][labels == i].mean())
+        rows += [(name, classes[i],
+                  prediction['confidences'][labels == i].mean())
                  for i in np.unique(labels[labels >= 0])]
         _write_ply(out.with_suffix('') / f'{os.path.relpath(name, root)}.ply',
                    prediction, classes)

@@ -30,7 +30,7 @@ from ..version import __version__
 from .outcome import Outcome
 from .report import write_run_report
 from .table import rows_for, write_table
-from .work_dir import claim, latest_checkpoint, refuse_overwriting
+from .work_dir import claim, latest_checkpoint, preserved, refuse_overwriting
 
 
 def _load_weights(runner: Runner, path: str) -> None:
@@ -54,17 +54,19 @@ def train(cfg: Config) -> dict:
         models, which leaves its checkpoints alone.
     """
     folder = Path(cfg.work_dir)
-    if not cfg.get('resume'):
-        refuse_overwriting(folder)
-    elif cfg.get('load_from'):
-        read_model_file(cfg.load_from)
-    else:
+    if cfg.get('resume') and not cfg.get('load_from'):
         checkpoint = latest_checkpoint(folder)
         cfg.load_from = checkpoint and str(checkpoint)
         cfg.resume = checkpoint is not None
+    if not cfg.get('resume'):
+        refuse_overwriting(folder)
+    elif 'method' in cfg:
+        read_model_file(cfg.load_from)  # For its clear errors.
     join_ranks(cfg)
     with claim(folder):
-        runner = build_runner(cfg)
+        # The Runner saves its config before a changed run can be refused.
+        with preserved(folder.glob('*.py') if cfg.resume else ()):
+            runner = build_runner(cfg)
         if cfg.get('start_from') and not cfg.resume:
             _load_weights(runner, cfg.start_from)
         if not isinstance(unwrap(runner.model), TaskModel):
@@ -72,6 +74,9 @@ def train(cfg: Config) -> dict:
             return {}
         # Built first, so that a bad test file stops the run at its start.
         target = runner.test_dataloader.dataset
+        if not len(target):
+            raise MMDASError(f'{target.domain.name} has no test cloud of the '
+                             'chosen classes. Check the class names.')
         try:
             runner.train()
             return _finish(runner, target)
@@ -80,7 +85,8 @@ def train(cfg: Config) -> dict:
 
 
 def _hook(runner: Runner, kind: type) -> object:
-    return next((hook for hook in runner.hooks if isinstance(hook, kind)), None)
+    return next((hook for hook in runner.hooks if isinstance(hook, kind)),
+                None)
 
 
 def _model_before_last_stage(runner: Runner) -> TaskModel | None:
@@ -105,27 +111,28 @@ def _finish(runner: Runner, target: DomainDataset) -> dict:
     after = Outcome.of(model, target)
     before = earlier and Outcome.of(earlier, target)
     history = _hook(runner, HistoryHook)
-    result = plain(dict(
-        after.scored(),
-        metrics_before=before and before.scored()['metrics'],
-        **target.metainfo,
-        method=cfg.get('method', {}).get('name'),
-        preset=cfg.get('preset', 'full'),
-        domains=dict(source=pair.source and pair.source.domain.name,
-                     target=target.domain.name),
-        clouds=dict(pair.sizes, predicted=len(target)),
-        seed=runner.seed,
-        epochs=runner.max_epochs,
-        processes=runner.world_size,
-        device=(torch.cuda.get_device_name() if torch.cuda.is_available() else
-                f'CPU, {torch.get_num_threads()} thread(s) per process'),
-        versions=dict(
-            {name: version(name) for name in ('torch', 'mmengine', 'mmdet3d')},
-            mmcv=mmcv.__version__, mmdas=__version__,
-            python=platform.python_version()),
-        wall_time=getattr(history, 'wall_time', None),
-        circles=getattr(_hook(runner, SelfPacedPseudoLabelHook), 'circles', []),
-        curves=getattr(history, 'curves', {})))
+    result = plain(
+        dict(
+            after.scored(), metrics_before=before
+            and before.scored()['metrics'], **target.metainfo,
+            method=cfg.get('method',
+                           {}).get('name'), preset=cfg.get('preset', 'full'),
+            domains=dict(source=pair.source and pair.source.domain.name,
+                         target=target.domain.name),
+            clouds=dict(pair.sizes, predicted=len(target)), seed=runner.seed,
+            epochs=runner.max_epochs, processes=runner.world_size,
+            device=(torch.cuda.get_device_name()
+                    if torch.cuda.is_available() else
+                    f'CPU, {torch.get_num_threads()} thread(s) per process'),
+            versions=dict(
+                {
+                    name: version(name)
+                    for name in ('torch', 'mmengine', 'mmdet3d')
+                }, mmcv=mmcv.__version__, mmdas=__version__,
+                python=platform.python_version()),
+            wall_time=getattr(history, 'wall_time', None), circles=getattr(
+                _hook(runner, SelfPacedPseudoLabelHook), 'circles',
+                []), curves=getattr(history, 'curves', {})))
     if runner.rank == 0:
         write_table(folder / 'predictions.csv', (
             row for i, scores in enumerate(after.scores) for row in rows_for(

@@ -1,6 +1,6 @@
 """Choose and guard a run's folder, so that no result is overwritten."""
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -37,8 +37,20 @@ def refuse_overwriting(folder: Path) -> None:
     if latest_checkpoint(folder) or any(
             (folder / name).exists() for name in results):
         raise MMDASError(
-            f'{folder} holds the results of an earlier run. Continue that run '
-            'with --resume, or give another --work-dir.')
+            f'{folder} holds the results of an earlier run. Continue from its '
+            'checkpoints with --resume, or give another --work-dir.')
+
+
+@contextmanager
+def preserved(paths: Iterable[Path]) -> Iterator[None]:
+    """Put files back as they were, if a block changes them."""
+    saved = {path: path.read_bytes() for path in paths if is_main_process()}
+    try:
+        yield
+    finally:
+        for path, contents in saved.items():
+            if path.read_bytes() != contents:
+                path.write_bytes(contents)
 
 
 @contextmanager

@@ -56,8 +56,11 @@ class DomainDataset(Dataset):
     @cached_property
     def labels(self) -> np.ndarray:
         """Shape (n,) or (n, N), with −1 where there is no label."""
-        other = len(self.classes) if self.open_set else -1
-        return self.domain.labels(self.classes, other)
+        labels = self.domain.labels(self.classes)
+        # Folders that name no class at all, such as dates, are no labels.
+        if not self.open_set or (labels < 0).all():
+            return labels
+        return self.domain.labels(self.classes, other=len(self.classes))
 
     @property
     def metainfo(self) -> dict:

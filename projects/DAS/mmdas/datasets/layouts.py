@@ -127,8 +127,9 @@ class PointDA(Benchmark):
                     for path in self._glob(f'scannet/{split}_*.h5')]
         # ShapeNet is stored y up, except for its plants.
         return [
-            File(path, label,
-                 'y' if self.domain == 'shapenet' and label != 'plant' else 'z')
+            File(
+                path, label,
+                'y' if self.domain == 'shapenet' and label != 'plant' else 'z')
             for label in self.classes
             for path in self._glob(f'{self.domain}/{label}/{split}/*.npy')
         ]

@@ -77,7 +77,7 @@ def _scan(boxes: list[Box], count: int, rng: Generator) -> np.ndarray:
 
 def write_demo_task(folder: Path, per_class: int = 100,
                     num_points: int = 512) -> tuple[Path, Path]:
-    """Write the domains ``cad`` and ``scans`` as h5 files; give their paths."""
+    """Write the domains ``cad`` and ``scans`` as h5; give their paths."""
     rng = np.random.default_rng(0)
     labels = np.repeat(np.arange(len(CLASSES)), per_class)
     for domain in ('cad', 'scans'):

@@ -75,7 +75,7 @@ class SafeCheckpointHook(CheckpointHook):
         ]
         if changes:
             raise MMDASError(
-                f'Cannot resume, because the run has changed:{"".join(changes)}'
+                f'Cannot resume, since the run has changed:{"".join(changes)}'
                 '\nRestore these, or start afresh in another --work-dir.')
 
     def after_train_epoch(self, runner: Runner) -> None:

@@ -106,6 +106,8 @@ def set_classes(cfg: Config, classes: list[str], open_set: bool) -> None:
     cfg.class_names, cfg.open_set = list(classes), open_set
     for dataset in dataset_configs(cfg):
         dataset.update(classes=list(classes), open_set=open_set)
+    if open_set and cfg.get('val_dataloader'):
+        cfg.val_dataloader.dataset.only = list(classes)
     if 'model' in cfg:
         cfg.model.head.num_classes = len(classes) + open_set
 
@@ -113,7 +115,7 @@ def set_classes(cfg: Config, classes: list[str], open_set: bool) -> None:
 def _set_by_type(cfg: Config, arguments: dict[str, dict]) -> None:
     """Set arguments wherever the config has a part of their type."""
     for node in _nodes(list(cfg.values())):
-        node.update(copy.deepcopy(arguments.get(node.get('type'), {})))
+        node.update(copy.deepcopy(arguments.get(node.get('type', ''), {})))
 
 
 def _apply_preset(cfg: Config, name: str) -> None:

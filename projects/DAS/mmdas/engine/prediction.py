@@ -38,7 +38,7 @@ def predict_dataset(model: nn.Module, dataset: Any,
     indices = range(len(dataset))
     training = model.training
     model.eval()
-    mine = {}
+    mine: dict[int, Prediction] = {}
     for first in indices[::batch_size][rank::world_size]:
         batch = [dataset[i] for i in indices[first:first + batch_size]]
         samples = model.test_step(pseudo_collate(batch))  # type: ignore
@@ -46,5 +46,9 @@ def predict_dataset(model: nn.Module, dataset: Any,
     model.train(training)
     if torch.cuda.is_initialized():
         torch.cuda.synchronize()
-    merged = {i: p for part in all_gather_object(mine) for i, p in part.items()}
+    merged = {
+        i: p
+        for part in all_gather_object(mine)
+        for i, p in part.items()
+    }
     return [merged[i] for i in indices]

@@ -32,7 +32,9 @@ def join_ranks(cfg: Config) -> None:
     launcher = cfg.get('launcher', 'none')
     if launcher == 'none' or dist.is_initialized():
         return
-    if missing := [v for v in _RANK_VARIABLES[launcher] if v not in os.environ]:
+    if missing := [
+            v for v in _RANK_VARIABLES[launcher] if v not in os.environ
+    ]:
         raise MMDASError(f'--launcher {launcher} needs {missing[0]} to be '
                          'set. Start it with the dist or slurm scripts.')
     if torch.cuda.is_available():
@@ -66,7 +68,7 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == 'glibc':
         trim_threshold, mmap_threshold = -1, -3
         libc = ctypes.CDLL(None)
-        libc.mallopt(trim_threshold, 1 << 30)
+        libc.mallopt(trim_threshold, -1)  # Never.
         libc.mallopt(mmap_threshold, 1 << 28)
 
 

@@ -23,7 +23,8 @@ def unwrap(model: Any) -> Any:
 
 
 def _features(predictions: list[Prediction]) -> Tensor:
-    return torch.stack([p.feature for p in predictions if p.feature is not None])
+    return torch.stack(
+        [p.feature for p in predictions if p.feature is not None])
 
 
 @HOOKS.register_module()
@@ -72,10 +73,15 @@ class SelfPacedPseudoLabelHook(Hook):
         loader.sampler.batch_size = loader.batch_size
         loop._max_epochs = len(self.timeline)
         loop._max_iters = len(self.timeline) * len(loader)
+        # Ranks that share a fixed epoch take fewer steps; with Adam, a rate
+        # that grows as the root of the batch makes up for them.
+        automatic = (runner.auto_scale_lr or {}).get('enable')
+        shared = loader.sampler.clouds_per_epoch and not automatic
+        self._lr_scale = runner.world_size**0.5 if shared else 1
         runner.logger.info(
             f'Batch size: {loader.batch_size} per process, '
             f'{loader.batch_size * runner.world_size} in total, from each '
-            'stream.')
+            f'stream; the learning rate is scaled by {self._lr_scale:.3g}.')
 
     def before_train_epoch(self, runner: Runner) -> None:
         moment = self.timeline[runner.epoch]
@@ -85,14 +91,15 @@ class SelfPacedPseudoLabelHook(Hook):
         if moment.stage_epoch == 0:
             runner.optim_wrapper.optimizer.state.clear()
         if moment.circle_epoch == 0:
-            self._labels = self._select(runner, moment) if stage.selector else []
+            self._labels = self._select(runner,
+                                        moment) if stage.selector else []
         loader = runner.train_dataloader
         loader.sampler.set_streams(self._streams, loader.batch_size,
                                    [x.numpy() for x in self._labels])
         # Scaling each group's own rate keeps `paramwise_cfg` and
         # `auto_scale_lr` in force.
         base = runner.optim_wrapper.optimizer.defaults['lr']
-        scale = 1 if stage.lr is None else stage.lr / base
+        scale = self._lr_scale * (1 if stage.lr is None else stage.lr / base)
         for group in runner.optim_wrapper.param_groups:
             group['lr'] = group['initial_lr'] * scale * moment.lr_factor
 

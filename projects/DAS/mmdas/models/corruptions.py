@@ -7,7 +7,6 @@ import math
 from dataclasses import replace
 
 import torch
-import torch.nn.functional as F
 from mmdet3d.registry import MODELS
 from torch import Tensor, nn
 
@@ -67,7 +66,8 @@ class CellDeformation(nn.Module):
 
     def forward(self, view: View) -> View:
         ids = cell_ids(view.points)
-        counts = F.one_hot(ids, SIDE**3).sum(1).float()
+        cells = torch.arange(SIDE**3, device=ids.device)
+        counts = (ids[..., None] == cells).sum(1).float()
         cell = _pick_crowded(counts, self.min_share * ids.size(1))
         return _collapse(view, ids == cell[:, None],
                          cell_centres(cell)[:, None], cell=cell)

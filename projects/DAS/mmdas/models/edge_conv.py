@@ -1,5 +1,6 @@
 """DGCNN's two pooling layers, without the tensors that they pool over."""
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -27,7 +28,7 @@ class EdgeConv(nn.Module):
                  slope: float) -> None:
         super().__init__()
         self.first = Dense(2 * in_channels, channels[0], slope)
-        self.rest = mlp(channels, slope)
+        self.rest: Any = mlp(channels, slope)
 
     @ops.full_precision
     def forward(self, x: Tensor, index: Tensor) -> Tensor:
@@ -42,7 +43,9 @@ class EdgeConv(nn.Module):
         if not self.rest:
             return self.first.activate(ops.gather_max(a, index).add_(b))
         edges = self.first.activate(ops.take(a, index) + b[:, :, None])
-        return self.rest(edges).max(dim=2).values
+        edges, last = self.rest[:-1](edges), self.rest[-1]
+        pooled = ops.linear(edges, *last.fold(edges)).max(dim=2).values
+        return last.activate(pooled)
 
 
 class Embedding(nn.Module):
@@ -83,7 +86,8 @@ class Embedding(nn.Module):
                 find_winners(slice(b, b + step))
                 for b in range(0, len(x), step)
             ])
-        out = self.last.activate(ops.pick_linear(inner, weight, winners) + bias)
+        out = self.last.activate(
+            ops.pick_linear(inner, weight, winners) + bias)
         if adapter:
             out = out + adapter.up.bias + ops.pick_linear(
                 hidden, adapter.up.weight, winners)

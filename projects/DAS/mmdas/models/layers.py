@@ -68,7 +68,7 @@ class Dense(nn.Module):
         # Folding pays where the input's moments are the cheaper ones.
         widens = self.linear.out_features >= 2 * self.linear.in_features
         if x.dim() > 2 and (widens or not self.norm.training):
-            return self.activate(ops.linear(x, *self.fold(x)))
+            return ops.linear(x, *self.fold(x), then=self.activate)
         return self.finish(self.linear(x))
 
 
@@ -87,6 +87,28 @@ class CodeDense(Dense):
             ops.linear(x, for_points) + F.linear(code, for_code)[:, None])
 
 
+class Dropout(nn.Module):
+    """Dropout that draws one byte per value, at a rate in steps of 1/256.
+
+    On per-point features, torch's own spends more time drawing than the
+    layer before it spends multiplying.
+    """
+
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        if not 0 <= rate < 1:
+            raise MMDASError(f'dropout={rate} must be from 0 to below 1.')
+        self.dropped = min(round(rate * 256), 255)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.training or not self.dropped:
+            return x
+        words = x.new_empty((x.numel() + 7) // 8, dtype=torch.int64)
+        draws = words.random_(-2**63, 2**63 - 1).view(torch.uint8)
+        mask = (draws[:x.numel()].view(x.shape) >= self.dropped).to(x.dtype)
+        return x * mask.mul_(256 / (256 - self.dropped))
+
+
 def mlp(channels: Sequence[int],
         slope: float,
         dropout: float = 0.0) -> nn.Sequential:
@@ -95,7 +117,7 @@ def mlp(channels: Sequence[int],
     for in_channels, out_channels in pairwise(channels):
         layers.append(Dense(in_channels, out_channels, slope))
         if dropout:
-            layers.append(nn.Dropout(dropout))
+            layers.append(Dropout(dropout))
     return layers
 
 

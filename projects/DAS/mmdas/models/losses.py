@@ -6,6 +6,7 @@ import torch.nn.functional as F
 from mmdet3d.registry import MODELS
 from torch import Tensor, nn
 
+from .. import ops
 from ..errors import MMDASError
 
 
@@ -37,11 +38,9 @@ class G2LContrastiveLoss(nn.Module):
         if len(code) < 2:
             raise MMDASError('G2LContrastiveLoss contrasts the clouds of a '
                              'batch; raise `batch_size` to 2 or more.')
-        code = F.normalize(code, dim=-1) * self.scale
         own = torch.arange(len(code), device=code.device)[:, None]
-        losses = []
-        for x in levels:
-            # Dividing B dot products is cheaper than dividing E channels.
-            logits = code @ x.mT / x.norm(dim=-1).clamp(1e-12)[:, None]
-            losses.append(F.cross_entropy(logits, own.expand(x.shape[:2])))
+        losses = [
+            F.cross_entropy(self.scale * ops.cosines(x, code).mT,
+                            own.expand(x.shape[:2])) for x in levels
+        ]
         return self.loss_weight * torch.stack(losses).mean()

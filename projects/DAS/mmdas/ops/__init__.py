@@ -1,6 +1,7 @@
 """Tensor functions. Nothing here imports OpenMMLab."""
 from .batch_norm import edge_moments, fold_batch_norm, point_moments
 from .chamfer import chamfer_distance, masked_chamfer_distance, nearest_squared
+from .cosines import cosines
 from .geometry import (
     count_within,
     estimate_normals,
@@ -20,7 +21,8 @@ from .primitives import (
 from .reversal import reverse_gradient
 
 __all__ = [
-    'argmax_points', 'chamfer_distance', 'count_within', 'edge_moments',
+    'argmax_points', 'chamfer_distance', 'cosines', 'count_within',
+    'edge_moments',
     'estimate_normals', 'farthest_points', 'fold_batch_norm', 'full_precision',
     'gather_max', 'knn', 'linear', 'masked_chamfer_distance', 'nearest',
     'nearest_squared', 'neighbour_distances', 'pick_linear', 'point_moments',

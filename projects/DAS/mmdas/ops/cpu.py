@@ -81,7 +81,7 @@ def _top_k(dots: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
             for word in range(len(reached)):
                 bits = reached[word, q]
                 while bits:
-                    j = word * 32 + np.int64(trailing_zeros(bits))
+                    j = word * 32 + int(trailing_zeros(bits))
                     bits &= bits - np.uint32(1)
                     value = dots[b, j, first + q] + bias[b, j]
                     slot = found

@@ -86,11 +86,14 @@ def build_tables(plan: Plan, records: dict[Cell, dict]) -> list[Table]:
 
 def _markdown(table: Table) -> str:
     def escape(text: str) -> str:
-        return re.sub(r'([\\|*`<\[&]|\b_|_\b)', r'\\\1', ' '.join(text.split()))
+        return re.sub(r'([\\|*`<\[&]|\b_|_\b)', r'\\\1',
+                      ' '.join(text.split()))
 
-    header, *body = (f'| {" | ".join(map(escape, row))} |' for row in table.rows)
+    header, *body = (f'| {" | ".join(map(escape, row))} |'
+                     for row in table.rows)
     rule = '|---|' + '--:|' * (len(table.rows[0]) - 1)
-    return '\n'.join([f'## {escape(table.title)}', '', header, rule, *body, ''])
+    return '\n'.join(
+        [f'## {escape(table.title)}', '', header, rule, *body, ''])
 
 
 def _latex(table: Table) -> str:
@@ -138,8 +141,8 @@ def write_tables(stem: Path, plan: Plan, preset: str,
         'Made by `mmdas compare`. Figures are the mean ± SEM over seeds, on '
         f"the target's test split. Device: {'; '.join(devices)}. A dash is a "
         'run that is not finished.' +
-        f' The runs come from {versions} versions of the code.' * (versions > 1),
-        ''
+        f' The runs come from {versions} versions of the code.' *
+        (versions > 1), ''
     ]
     departures = [f'- {row}: {plan.departures[row]}' for row in plan.rows
                   if row in plan.published and row in plan.departures]

@@ -7,7 +7,7 @@ from mmengine.model import BaseModule
 from torch import Tensor, nn
 
 from ..features import global_feature, level_features
-from ..layers import CodeDense, Dense, Linear, mlp
+from ..layers import CodeDense, Dense, Dropout, Linear, mlp
 
 
 @MODELS.register_module()
@@ -67,10 +67,10 @@ class PointHead(BaseModule):
         super().__init__(init_cfg)
         self.first = CodeDense(global_channels + sum(level_channels),
                                channels[0], slopes[0])
-        self.layers = nn.Sequential(nn.Dropout(dropouts[0]))
+        self.layers = nn.Sequential(Dropout(dropouts[0]))
         for i in range(1, len(channels)):
             self.layers.append(Dense(channels[i - 1], channels[i], slopes[i]))
-            self.layers.append(nn.Dropout(dropouts[i]))
+            self.layers.append(Dropout(dropouts[i]))
         self.fc = Linear(channels[-1], num_classes)
 
     def pre_logits(self, feats: dict) -> Tensor:

@@ -65,7 +65,8 @@ class PositionObjective(MaskedObjective):
 
     def pictures(self, view: View, output: Tensor) -> tuple[Picture, Picture]:
         clean, mask = view.truth['clean'], view.truth['mask']
-        return (clean, mask), (torch.where(mask[..., None], output, clean), mask)
+        return (clean, mask), (torch.where(mask[..., None], output,
+                                           clean), mask)
 
 
 @MODELS.register_module()

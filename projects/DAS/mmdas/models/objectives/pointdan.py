@@ -55,7 +55,8 @@ def squared_mmd(x: Tensor, y: Tensor) -> Tensor:
     """The biased MMD² between rows, with Gaussians of σ = 0.01 … 100."""
     both = torch.cat([x, y])
     # Exact zeros on the diagonal matter to the narrowest kernel.
-    squared = torch.cdist(both, both, compute_mode='donot_use_mm_for_euclid_dist').square()
+    squared = torch.cdist(
+        both, both, compute_mode='donot_use_mm_for_euclid_dist').square()
     kernel = sum(torch.exp(-squared / (2 * sigma**2))
                  for sigma in (0.01, 0.1, 1, 10, 100))
     signs = torch.cat([x.new_full((len(x), ), 1 / len(x)),

@@ -1,0 +1,7 @@
+# Where the small preset and runs on users' data depart from the papers, so
+# that self-training does not starve classes; see docs/methods.md.
+# `by_type` sets arguments wherever a config has a part of that type.
+by_type = dict(
+    StreamSampler=dict(even=True),
+    EntropyQuotaSelector=dict(
+        among_known=True, known_ratio=0.7, unknown_ratio=0.3))

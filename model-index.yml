@@ -1,0 +1,12 @@
+Import:
+- configs/baselines/metafile.yml
+- configs/dann/metafile.yml
+- configs/das/metafile.yml
+- configs/defrec/metafile.yml
+- configs/gai/metafile.yml
+- configs/gast/metafile.yml
+- configs/glrv/metafile.yml
+- configs/mlsp/metafile.yml
+- configs/osdas/metafile.yml
+- configs/pointdan/metafile.yml
+- configs/rs/metafile.yml
