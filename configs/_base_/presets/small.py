@@ -4,6 +4,7 @@ _base_ = ['./safeguards.py']
 
 epochs = 120
 batch_size = 18
+val_interval = 30
 max_circles = 10
 by_type = dict(
     SafeCheckpointHook=dict(interval=20),

@@ -131,6 +131,7 @@ def _apply_preset(cfg: Config, name: str) -> None:
     preset = read_config(CONFIGS / f'_base_/presets/{name}{suffix}.py')
     _set_by_type(cfg, preset.by_type)
     cfg.train_dataloader.batch_size = preset.batch_size
+    cfg.train_cfg.val_interval = preset.val_interval
     rescale(cfg.stages, preset.epochs, preset.max_circles)
 
 

@@ -153,7 +153,7 @@ class SelfPacedPseudoLabelHook(Hook):
         def predict(domain: str) -> list[Prediction]:
             return predict_dataset(unwrap(runner.model),
                                    loader.dataset.unlabelled(domain),
-                                   loader.batch_size)
+                                   4 * loader.batch_size)
 
         def source() -> tuple[Tensor, Tensor]:
             labels = torch.from_numpy(loader.dataset.stream_labels('source'))
