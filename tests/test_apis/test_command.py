@@ -40,11 +40,13 @@ def test_the_options_offer_what_the_package_knows():
                                                             set(UNITS))
 
 
-def test_without_mmcv_the_import_says_what_to_install():
+@pytest.mark.parametrize('module, advice', [('mmcv', 'pip install mmcv-lite'),
+                                            ('cv2', 'opencv-python-headless')])
+def test_a_failed_import_says_what_to_install(module, advice):
     done = run(sys.executable, '-c',
-               'import sys; sys.modules["mmcv"] = None; import mmdas',
+               f'import sys; sys.modules["{module}"] = None; import mmdas',
                check=False)
-    assert 'pip install mmcv-lite' in done.stderr
+    assert advice in done.stderr
 
 
 def test_the_demo_prints_both_accuracies_and_a_report(tmp_path, capsys):

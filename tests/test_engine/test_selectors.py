@@ -12,6 +12,13 @@ def test_the_confidence_threshold_rises_with_each_circle():
     assert select(Evidence(scores, 2)).tolist() == [-1, -1, 0]
 
 
+def test_a_class_that_nothing_is_sure_of_keeps_its_surest_rows():
+    top = torch.tensor([0.9, 0.85, 0.95, 0.6, 0.45, 0.3, 0.4, 0.35])
+    select = s.ConfidenceSelector(min_ratio=0.3)
+    assert select(Evidence(torch.stack([top, 1 - top], 1))).tolist() == [
+        0, 0, 0, -1, -1, 1, -1, 1]
+
+
 OPEN_SET = torch.tensor([
     [0.98, 0.01, 0.01],  # The surest of the five in class 0.
     [0.90, 0.05, 0.05],  # The second surest: ⌈0.25 × 5⌉ is 2.

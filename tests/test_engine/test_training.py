@@ -103,7 +103,8 @@ def test_the_oracle_does_learn_from_the_target_s_labels(domains, tmp_path):
 
 def test_a_circle_that_selects_nothing_says_so_and_changes_nothing(
         domains, tmp_path, capsys):
-    das(domains, tmp_path, {'stages.phase2.selector.threshold': 1.0})
+    das(domains, tmp_path, {'stages.phase2.selector.threshold': 1.0,
+                            'stages.phase2.selector.min_ratio': 0})
     assert 'labelled 0 of 48 target clouds, too few' in capsys.readouterr().err
     keys = changed(
         weights(tmp_path / 'phase1.pth'), weights(tmp_path / 'model.pth'))

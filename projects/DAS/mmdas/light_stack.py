@@ -30,6 +30,13 @@ def allow_mmcv_lite() -> None:
             'MMDAS needs mmcv, which is not installed. Run `pip install '
             'mmcv-lite==2.1.0` (the `lite` extra; nothing is compiled), or '
             'install full mmcv 2.1.')
+    try:
+        import cv2  # noqa: F401
+    except ImportError as error:
+        raise ImportError(
+            f'OpenMMLab needs OpenCV, which does not import: {error}. On a '
+            'server without libGL, run `pip install --force-reinstall '
+            '--no-deps "opencv-python-headless<4.12"`.') from error
     if find_spec('mmcv._ext') is None:
         placeholder = _MissingOps('mmcv._ext')
         # Without a loader, `mmcv_full_available()` still answers False.

@@ -31,6 +31,11 @@ class Evidence:
     source: Callable[[], tuple[Tensor, Tensor]] | None = None
 
 
+def _quota(rows: Tensor, ratio: float) -> Tensor:
+    """Take the first share of some rows, rounding up."""
+    return rows[:math.ceil(len(rows) * ratio - 1e-9)]
+
+
 @TASK_UTILS.register_module()
 class ConfidenceSelector:
     """Choose rows whose top probability exceeds a rising threshold (DACS).
@@ -38,15 +43,25 @@ class ConfidenceSelector:
     Args:
         threshold (float): The threshold in the first circle.
         step (float): Its rise with each circle.
+        min_ratio (float): Each class also takes this share, the surest, of
+            the rows predicted as it. Without that, a class that no row is
+            sure of gets no label, and training on the rest erases it.
     """
 
-    def __init__(self, threshold: float = 0.8, step: float = 0.01) -> None:
-        self.threshold, self.step = threshold, step
+    def __init__(self, threshold: float = 0.8, step: float = 0.01,
+                 min_ratio: float = 0.0) -> None:
+        self.threshold, self.step, self.min_ratio = threshold, step, min_ratio
 
     def __call__(self, evidence: Evidence) -> Tensor:
         confidence, labels = evidence.scores.max(1)
         threshold = self.threshold + self.step * evidence.circle
-        return torch.where(confidence > threshold, labels, -1)
+        chosen = confidence > threshold
+        if self.min_ratio:
+            order = confidence.argsort(descending=True, stable=True)
+            for label in labels.unique():
+                rows = order[labels[order] == label]
+                chosen[_quota(rows, self.min_ratio)] = True
+        return torch.where(chosen, labels, -1)
 
 
 def _by_entropy(scores: Tensor) -> Tensor:
@@ -77,22 +92,18 @@ class EntropyQuotaSelector:
         self.known_ratio, self.unknown_ratio = known_ratio, unknown_ratio
         self.floor, self.among_known = floor, among_known
 
-    @staticmethod
-    def _quota(rows: Tensor, ratio: float) -> Tensor:
-        return rows[:math.ceil(len(rows) * ratio - 1e-9)]
-
     def __call__(self, evidence: Evidence) -> Tensor:
         confidence, predicted = evidence.scores.max(1)
         unknown = evidence.scores.size(1) - 1
         surest_first = _by_entropy(evidence.scores)
         labels = torch.full_like(predicted, -1)
         for label in range(unknown):
-            rows = self._quota(surest_first[predicted[surest_first] == label],
-                               self.known_ratio)
+            rows = _quota(surest_first[predicted[surest_first] == label],
+                          self.known_ratio)
             labels[rows[confidence[rows] > self.floor]] = label
         if self.among_known:
             surest_first = _by_entropy(evidence.scores[:, :-1])
-        rows = self._quota(surest_first.flip(0), self.unknown_ratio)
+        rows = _quota(surest_first.flip(0), self.unknown_ratio)
         labels[rows] = torch.where(labels[rows] < 0, unknown, -1)
         return labels
 
