@@ -1,5 +1,6 @@
 """Our parts inside mmdet3d's own S3DIS model, through the stock Runner."""
 import shutil
+from pathlib import Path
 
 import mmengine
 import numpy as np
@@ -11,7 +12,8 @@ from mmengine.runner import Runner
 from torch import nn
 
 from mmdas.engine.config import CONFIGS
-from tests.common import changed
+from mmdas_command import main
+from tests.common import changed, weights
 
 
 @pytest.fixture
@@ -90,6 +92,23 @@ def test_the_hook_trains_only_adapters_on_its_own_labels(rooms):
     assert torch.equal(
         sample['data_samples'].gt_pts_seg.pts_semantic_mask,
         torch.where(sample['inputs']['points'][:, 2] > 1, 4, 13))
+
+
+def test_the_command_trains_then_adapts_then_tests_the_stock_model(rooms):
+    for name in ('s3dis_backbone', 's3dis_adapters'):
+        cfg = reuse_config(name)
+        if 'stages' in cfg:
+            cfg.load_from = 's3dis_backbone/epoch_1.pth'
+            cfg.stages.phase2.selector.threshold = 0
+            cfg.train_dataloader.sampler.clouds_per_epoch = 5
+        cfg.dump(f'{name}.py')
+        main(['train', f'{name}.py', '--epochs', '1'])
+    keys = changed(weights('s3dis_backbone/epoch_1.pth'),
+                   weights('s3dis_adapters/epoch_1.pth'))
+    assert keys and all('adapter' in key for key in keys)
+    main(['test', 's3dis_adapters.py', 's3dis_adapters/epoch_1.pth'])
+    scores, = Path('s3dis_adapters/test').glob('*/*.json')
+    assert 0 <= mmengine.load(scores)['acc'] <= 1
 
 
 @MODELS.register_module(force=True)

@@ -45,7 +45,8 @@ def command(*words: object, repeats: int = 1) -> float:
 def row(work: str, result: float | str) -> None:
     """Print a line of the table; a number is in seconds."""
     if isinstance(result, float):
-        result = f'{result:.2f} s' if result > 0.1 else f'{result * 1e3:.1f} ms'
+        result = (f'{result:.2f} s'
+                  if result > 0.1 else f'{result * 1e3:.1f} ms')
     print(f'| {work} | {result} |', flush=True)
 
 

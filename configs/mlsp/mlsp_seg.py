@@ -13,4 +13,7 @@ stages = dict(
         epochs=200,
         objectives=dict(
             mixup=0, source=0.98, position=0.02, normal=0.2,
-            cardinality=0.01)))
+            cardinality=0.01)),
+    # Each domain is normalised by its own batch in training, so the target
+    # needs its own statistics afterwards; a blend fits neither.
+    phase2=dict(statistics='pseudo'))

@@ -11,7 +11,6 @@ stages = dict(
 optim_wrapper = dict(
     optimizer=dict(_delete_=True, type='Adam', lr=1e-3, weight_decay=5e-5))
 param_scheduler = None
-default_hooks = dict(checkpoint=dict(type='SafeCheckpointHook'))
 
 # The stock pipelines, without the transforms that load and map labels.
 _load, _, _, _crop, _colour, _pack = _base_.train_pipeline

@@ -205,8 +205,8 @@ def _join_negative_axes(words: Sequence[str]) -> list[str]:
     """Turn ``--up -y`` into ``--up=-y``; argparse would see two options."""
     joined: list[str] = []
     for word in words:
-        if word in ('-x', '-y',
-                    '-z') and joined and joined[-1].endswith('-up'):
+        after_up = joined and joined[-1].endswith('-up')
+        if after_up and word in ('-x', '-y', '-z'):
             joined[-1] += f'={word}'
         else:
             joined.append(word)

@@ -3,11 +3,15 @@ import subprocess
 import sys
 
 import numpy as np
+import onnxruntime
 import pytest
 import torch
 import trimesh
+from mmdet3d.registry import MODELS
 
 from mmdas.apis import CloudInferencer, export
+from mmdas.engine.config import CONFIGS, build_config
+from mmdas.engine.model_file import describe, save_model
 from mmdas.errors import DataError, MMDASError
 from mmdas_command import main
 from tests.common import save, shape, y_up
@@ -156,6 +160,24 @@ session = onnxruntime.InferenceSession('model.onnx')
 print(json.dumps([session.run(None, dict(points=b))[0].tolist()
                   for b in (batch, batch[:1])]))
 """
+
+
+@pytest.mark.parametrize('config, method', [
+    ('mlsp/pointsegda_mit2faust.py', 'mlsp'),
+    ('das/pointda_m2s.py', 'pointdan'),
+])
+def test_other_architectures_export_too(config, method, tmp_path):
+    cfg = build_config(CONFIGS / config, method, 'small', cfg_options={
+        'model.backbone.t_net': True})
+    model = MODELS.build(cfg.model).eval()
+    save_model(tmp_path / 'model.pth', model, describe(cfg, dict(
+        classes=cfg.class_names, preprocessing=dict(num_points=40))))
+    export(tmp_path / 'model.pth', tmp_path)
+    points = torch.rand(3, 40, 3)
+    session = onnxruntime.InferenceSession(tmp_path / 'model.onnx')
+    np.testing.assert_allclose(
+        session.run(None, dict(points=points.numpy()))[0],
+        model(points).softmax(-1).detach(), atol=1e-5)
 
 
 def test_the_export_goes_from_array_to_label_without_torch(trained, tmp_path):

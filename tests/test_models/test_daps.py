@@ -93,6 +93,19 @@ def test_a_loss_of_weight_zero_is_not_run():
     assert len(backbone_inputs(model, *batch())) == 1
 
 
+def test_statistics_can_come_from_one_stream():
+    both = daps()
+    alone, (inputs, labels) = copy.deepcopy(both), batch()
+    inputs['pseudo'], labels['pseudo'] = inputs['target'] + 1, labels['source']
+    both.set_objectives(dict(source=1, pseudo=1), False)
+    both.statistics = 'pseudo'
+    alone.set_objectives(dict(pseudo=1), False)
+    for model in (both, alone):
+        model(inputs, labels, mode='loss')
+    assert both.head.layers[0].norm.num_batches_tracked == 1
+    assert_close(both.state_dict(), alone.state_dict())
+
+
 def test_a_sampled_loss_leaves_the_scores_exact():
     model = daps()
     exact, feats = model.neck, model.backbone(batch()[0]['source'])

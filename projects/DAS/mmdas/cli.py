@@ -11,7 +11,7 @@ from . import apis
 from .apis.adapt import default_preset
 from .apis.compare import make_plan
 from .apis.predict import predict_files
-from .apis.train import summarize
+from .apis.results import summarize
 from .apis.work_dir import numbered
 from .datasets import Domain
 from .datasets.domain import describe_problems

@@ -36,13 +36,11 @@ def _write_ply(path: Path, prediction: dict, classes: Sequence[str]) -> None:
     hues = np.arange(len(classes)) * 0.618 % 1
     palette = [*(colorsys.hsv_to_rgb(hue, 0.7, 0.9) for hue in hues), [.5] * 3]
     labels = prediction['labels']
+    colours = (np.array(palette) * 255).astype(np.uint8)[labels]
     vertices = np.rec.fromarrays(  # type: ignore[call-overload]
-        [
-            *prediction['points'].T,
-            *(np.array(palette) * 255).astype(np.uint8)[labels].T,
-            labels.astype(np.int32), prediction['confidences'].astype(
-                np.float32)
-        ], names='x,y,z,red,green,blue,label,confidence')
+        [*prediction['points'].T.astype(np.float64), *colours.T,
+         labels.astype(np.int32), prediction['confidences'].astype('f4')],
+        names='x,y,z,red,green,blue,label,confidence')
     legend = [f'label {i}: {name!a}' for i, name in enumerate(classes)]
     _refuse_foreign(path, _PLY_MARK)
     with atomic(path) as partial:

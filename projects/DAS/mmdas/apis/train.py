@@ -1,35 +1,19 @@
 """Train and test a config; every entry point ends here."""
-import json
-import platform
-from importlib.metadata import version
 from pathlib import Path
 
-import mmcv
-import torch
 from mmengine.config import Config
-from mmengine.dist import broadcast_object_list
 from mmengine.runner import Runner
 
-from ..datasets import DomainDataset
-from ..engine import HistoryHook, SelfPacedPseudoLabelHook, build_runner
+from ..engine import build_runner
 from ..engine.model_file import (
-    describe,
-    load_model,
-    plain,
     predicting_weights,
     read_model_file,
-    save_model,
 )
 from ..engine.runner import join_ranks
 from ..engine.self_paced_hook import unwrap
-from ..engine.stages import parse_stages
 from ..errors import MMDASError
-from ..files import atomic
 from ..models import TaskModel
-from ..version import __version__
-from .outcome import Outcome
-from .report import write_run_report
-from .table import rows_for, write_table
+from .results import finish
 from .work_dir import claim, latest_checkpoint, preserved, refuse_overwriting
 
 
@@ -79,78 +63,9 @@ def train(cfg: Config) -> dict:
                              'chosen classes. Check the class names.')
         try:
             runner.train()
-            return _finish(runner, target)
+            return finish(runner)
         finally:
             runner.visualizer.close()
-
-
-def _hook(runner: Runner, kind: type) -> object:
-    return next((hook for hook in runner.hooks if isinstance(hook, kind)),
-                None)
-
-
-def _model_before_last_stage(runner: Runner) -> TaskModel | None:
-    stages = parse_stages(runner.cfg.stages) if 'stages' in runner.cfg else []
-    path = (Path(runner.work_dir, f'{stages[-2].name}.pth')
-            if len(stages) > 1 else runner.cfg.get('start_from'))
-    # Rank 0 alone is sure to see the file.
-    models = [load_model(path)[0]
-              if runner.rank == 0 and path and Path(path).exists() else None]
-    broadcast_object_list(models)
-    device = unwrap(runner.model).data_preprocessor.device
-    return models[0] and models[0].to(device)
-
-
-def _finish(runner: Runner, target: DomainDataset) -> dict:
-    """Read the target's test labels, for the first time, and write it all."""
-    cfg, folder = runner.cfg, Path(runner.work_dir)
-    model, pair = unwrap(runner.model), runner.train_dataloader.dataset
-    if runner.rank == 0:
-        save_model(folder / 'model.pth', model, describe(cfg, pair.metainfo))
-    earlier = _model_before_last_stage(runner)
-    after = Outcome.of(model, target)
-    before = earlier and Outcome.of(earlier, target)
-    history = _hook(runner, HistoryHook)
-    result = plain(
-        dict(
-            after.scored(), metrics_before=before
-            and before.scored()['metrics'], **target.metainfo,
-            method=cfg.get('method',
-                           {}).get('name'), preset=cfg.get('preset', 'full'),
-            domains=dict(source=pair.source and pair.source.domain.name,
-                         target=target.domain.name),
-            clouds=dict(pair.sizes, predicted=len(target)), seed=runner.seed,
-            epochs=runner.max_epochs, processes=runner.world_size,
-            device=(torch.cuda.get_device_name()
-                    if torch.cuda.is_available() else
-                    f'CPU, {torch.get_num_threads()} thread(s) per process'),
-            versions=dict(
-                {
-                    name: version(name)
-                    for name in ('torch', 'mmengine', 'mmdet3d')
-                }, mmcv=mmcv.__version__, mmdas=__version__,
-                python=platform.python_version()),
-            wall_time=getattr(history, 'wall_time', None), circles=getattr(
-                _hook(runner, SelfPacedPseudoLabelHook), 'circles',
-                []), curves=getattr(history, 'curves', {})))
-    if runner.rank == 0:
-        write_table(folder / 'predictions.csv', (
-            row for i, scores in enumerate(after.scores) for row in rows_for(
-                target.domain.cloud_name(i), scores, result['classes'])))
-        with atomic(folder / 'result.json') as partial:
-            partial.write_text(json.dumps(result, indent=1))
-        runner.logger.info(f'Target: {summarize(result)}. Files: {folder}')
-    if cfg.get('report', True):
-        write_run_report(folder / 'report.html', result, model, earlier,
-                         pair.source, after, before)
-    return result
-
-
-def summarize(result: dict) -> str:
-    """Put a run's scores into one line."""
-    return ', '.join(
-        f'{name} {value:.1f}' for name, value in result['metrics'].items()
-    ) or 'no labels that match the classes, so no score'
 
 
 def test(cfg: Config, checkpoint: str) -> dict:

@@ -127,6 +127,9 @@ def _apply_preset(cfg: Config, name: str) -> None:
     cfg.preset = name
     if name == 'full':  # The published size is the configs' own.
         return
+    if 'method' not in cfg:
+        raise MMDASError(f'--preset {name} resizes only the methods of MMDAS. '
+                         'Leave it out, or add --method.')
     suffix = '_seg' if cfg.get('task') == 'segmentation' else ''
     preset = read_config(CONFIGS / f'_base_/presets/{name}{suffix}.py')
     _set_by_type(cfg, preset.by_type)
@@ -179,4 +182,6 @@ def build_config(config: str | Path | Config,
         if epochs is not None:
             rescale(cfg.stages, epochs)
         cfg.train_cfg.max_epochs = len(timeline(cfg.stages))
+    elif epochs is not None:
+        cfg.train_cfg.max_epochs = epochs
     return cfg

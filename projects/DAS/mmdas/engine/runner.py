@@ -32,9 +32,8 @@ def join_ranks(cfg: Config) -> None:
     launcher = cfg.get('launcher', 'none')
     if launcher == 'none' or dist.is_initialized():
         return
-    if missing := [
-            v for v in _RANK_VARIABLES[launcher] if v not in os.environ
-    ]:
+    if missing := [name for name in _RANK_VARIABLES[launcher]
+                   if name not in os.environ]:
         raise MMDASError(f'--launcher {launcher} needs {missing[0]} to be '
                          'set. Start it with the dist or slurm scripts.')
     if torch.cuda.is_available():

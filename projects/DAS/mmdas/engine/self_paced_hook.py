@@ -91,11 +91,15 @@ class SelfPacedPseudoLabelHook(Hook):
         if moment.stage_epoch == 0:
             runner.optim_wrapper.optimizer.state.clear()
         if moment.circle_epoch == 0:
-            self._labels = self._select(runner,
-                                        moment) if stage.selector else []
+            self._labels = (self._select(runner, moment)
+                            if stage.selector else [])
         loader = runner.train_dataloader
         loader.sampler.set_streams(self._streams, loader.batch_size,
                                    [x.numpy() for x in self._labels])
+        # A circle that selected nothing has no such stream to record.
+        unwrap(runner.model).statistics = (
+            stage.statistics if stage.statistics in loader.sampler.pools else
+            None)
         # Scaling each group's own rate keeps `paramwise_cfg` and
         # `auto_scale_lr` in force.
         base = runner.optim_wrapper.optimizer.defaults['lr']

@@ -28,6 +28,8 @@ class Stage:
         sampling (bool): Whether the neck samples points.
         selector (dict, optional): Config of a selector, which pseudo-labels
             the target at the start of each circle.
+        statistics (str, optional): The one stream that updates the batch
+            norms' running statistics. By default all do.
         restart (bool): If False, one cosine spans all the circles.
         fade (float): The share by which the weights fall over the stage.
     """
@@ -39,6 +41,7 @@ class Stage:
     adapters: bool = True
     sampling: bool = False
     selector: dict | None = None
+    statistics: str | None = None
     restart: bool = True
     fade: float = 0.0
 

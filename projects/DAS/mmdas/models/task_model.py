@@ -1,6 +1,7 @@
 """The models: one for each task, over a shared base."""
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from mmdet3d.registry import MODELS
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 from ..errors import MMDASError
 from .build import build_part
 from .features import global_feature
+from .layers import unrecorded_statistics
 from .objectives import Objective, View
 
 
@@ -59,6 +61,8 @@ class TaskModel(BaseModel):
         })
         self.weights = dict.fromkeys(self.objectives, 1.0)
         self.sampling = self.neck is not None
+        #: The one stream that updates batch norms' statistics; None is all.
+        self.statistics: str | None = None
         #: The finished share of the current stage, from 0 to 1.
         self.progress = 0.0
         #: A factor on every objective's weight.
@@ -92,6 +96,12 @@ class TaskModel(BaseModel):
     def _active(self) -> dict[str, Objective]:
         return {name: self.objectives[name] for name in self.weights}
 
+    def _recording(self, streams: Sequence[str]) -> AbstractContextManager:
+        """Keep other streams than the chosen one out of the statistics."""
+        if self.statistics in (None, *streams):
+            return nullcontext()
+        return unrecorded_statistics(self)
+
     def extract_feat(self, points: Tensor) -> dict:
         """Run the backbone on clouds of shape (B, N, 3)."""
         return self.backbone(points)
@@ -116,7 +126,8 @@ class TaskModel(BaseModel):
                     for name, view in views.items()
                 }
             for name, view in views.items():
-                view.feats = self.extract_feat(view.points)
+                with self._recording([name]):
+                    view.feats = self.extract_feat(view.points)
                 if neck and name in projected:
                     view.feats = neck.project(view.feats)
             yield views
@@ -135,10 +146,12 @@ class TaskModel(BaseModel):
             clean = {s: View(inputs[s], labels.get(s)) for s in streams}
             for views in self._passes(clean, list(group.values())):
                 for name, objective in group.items():
-                    loss = self.loss_scale * self.weights[name] * objective(
-                        self, [views[s] for s in objective.streams])
-                    key = f'loss_{name}'
-                    losses[key] = losses.get(key, 0) + loss
+                    with self._recording(objective.streams):
+                        loss = objective(
+                            self, [views[s] for s in objective.streams])
+                    key, weight = f'loss_{name}', self.weights[name]
+                    losses[key] = (losses.get(key, 0) +
+                                   self.loss_scale * weight * loss)
         return losses
 
     def predict(

@@ -13,7 +13,7 @@ import torch
 from mmengine.config import Config
 
 from ...errors import MMDASError
-from ..train import summarize
+from ..results import summarize
 from .plan import Cell, Plan
 from .records import add_record, fingerprint, read_records
 from .tables import write_tables

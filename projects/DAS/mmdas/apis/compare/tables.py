@@ -136,13 +136,12 @@ def write_tables(stem: Path, plan: Plan, preset: str,
     ]
     devices = sorted({record['device'] for record in records.values()})
     versions = len({record['code'] for record in records.values()})
+    mixed = f' The runs come from {versions} versions of the code.'
     notes = [
         f'# {plan.name}', '',
         'Made by `mmdas compare`. Figures are the mean ± SEM over seeds, on '
         f"the target's test split. Device: {'; '.join(devices)}. A dash is a "
-        'run that is not finished.' +
-        f' The runs come from {versions} versions of the code.' *
-        (versions > 1), ''
+        f'run that is not finished.{mixed if versions > 1 else ""}', ''
     ]
     departures = [f'- {row}: {plan.departures[row]}' for row in plan.rows
                   if row in plan.published and row in plan.departures]

@@ -65,8 +65,8 @@ class PositionObjective(MaskedObjective):
 
     def pictures(self, view: View, output: Tensor) -> tuple[Picture, Picture]:
         clean, mask = view.truth['clean'], view.truth['mask']
-        return (clean, mask), (torch.where(mask[..., None], output,
-                                           clean), mask)
+        restored = torch.where(mask[..., None], output, clean)
+        return (clean, mask), (restored, mask)
 
 
 @MODELS.register_module()

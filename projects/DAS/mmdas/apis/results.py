@@ -1,0 +1,97 @@
+"""Score a finished run, and write its files."""
+import json
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import mmcv
+import torch
+from mmengine.dist import broadcast_object_list
+from mmengine.runner import Runner
+
+from ..engine import HistoryHook, SelfPacedPseudoLabelHook
+from ..engine.model_file import describe, load_model, plain, save_model
+from ..engine.self_paced_hook import unwrap
+from ..engine.stages import parse_stages
+from ..files import atomic
+from ..models import TaskModel
+from ..version import __version__
+from .outcome import Outcome
+from .report import write_run_report
+from .table import rows_for, write_table
+
+
+def summarize(result: dict) -> str:
+    """Put a run's scores into one line."""
+    scores = [f'{name} {x:.1f}' for name, x in result['metrics'].items()]
+    return ', '.join(scores) or 'no labels that match the classes, so no score'
+
+
+def _model_before_last_stage(runner: Runner) -> TaskModel | None:
+    stages = parse_stages(runner.cfg.stages) if 'stages' in runner.cfg else []
+    path = (Path(runner.work_dir, f'{stages[-2].name}.pth')
+            if len(stages) > 1 else runner.cfg.get('start_from'))
+    # Rank 0 alone is sure to see the file.
+    found = runner.rank == 0 and path and Path(path).exists()
+    models = [load_model(path)[0] if found else None]
+    broadcast_object_list(models)
+    device = unwrap(runner.model).data_preprocessor.device
+    return models[0] and models[0].to(device)
+
+
+def _circumstances(runner: Runner) -> dict:
+    """Say what ran, where, and how it went."""
+    pair = runner.train_dataloader.dataset
+    target = runner.test_dataloader.dataset
+    hooks: dict[type, Any] = {type(hook): hook for hook in runner.hooks}
+    history = hooks.get(HistoryHook)
+    versions = {name: version(name)
+                for name in ('torch', 'mmengine', 'mmdet3d')}
+    return dict(
+        target.metainfo,
+        method=runner.cfg.get('method', {}).get('name'),
+        preset=runner.cfg.get('preset', 'full'),
+        domains=dict(source=pair.source and pair.source.domain.name,
+                     target=target.domain.name),
+        clouds=dict(pair.sizes, predicted=len(target)),
+        seed=runner.seed,
+        epochs=runner.max_epochs,
+        processes=runner.world_size,
+        device=(torch.cuda.get_device_name() if torch.cuda.is_available() else
+                f'CPU, {torch.get_num_threads()} thread(s) per process'),
+        versions=dict(versions, mmcv=mmcv.__version__, mmdas=__version__,
+                      python=platform.python_version()),
+        wall_time=history and history.wall_time,
+        circles=getattr(hooks.get(SelfPacedPseudoLabelHook), 'circles', []),
+        curves=history.curves if history else {})
+
+
+def finish(runner: Runner) -> dict:
+    """Score the target's test split, and write the model and the results.
+
+    Every rank must call this. It returns the contents of ``result.json``.
+    """
+    folder, model = Path(runner.work_dir), unwrap(runner.model)
+    pair = runner.train_dataloader.dataset
+    target = runner.test_dataloader.dataset
+    if runner.rank == 0:
+        save_model(folder / 'model.pth', model,
+                   describe(runner.cfg, pair.metainfo))
+    earlier = _model_before_last_stage(runner)
+    after = Outcome.of(model, target)
+    before = earlier and Outcome.of(earlier, target)
+    result = plain(dict(after.scored(),
+                        metrics_before=before and before.scored()['metrics'],
+                        **_circumstances(runner)))
+    if runner.rank == 0:
+        write_table(folder / 'predictions.csv', (
+            row for i, scores in enumerate(after.scores) for row in rows_for(
+                target.domain.cloud_name(i), scores, result['classes'])))
+        with atomic(folder / 'result.json') as partial:
+            partial.write_text(json.dumps(result, indent=1))
+        runner.logger.info(f'Target: {summarize(result)}. Files: {folder}')
+    if runner.cfg.get('report', True):
+        write_run_report(folder / 'report.html', result, model, earlier,
+                         pair.source, after, before)
+    return result
