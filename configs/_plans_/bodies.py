@@ -10,4 +10,8 @@ pairs = {
     for source, target in [('faust', 'adobe'), ('adobe', 'mit'),
                            ('mit', 'scape'), ('scape', 'faust')]
 }
-rows = {method: dict() for method in _base_.parts}
+rows = {
+    method: dict(
+        seeds=[0, 1, 2] if method in ('source-only', 'mlsp') else [0])
+    for method in _base_.parts
+}

@@ -217,18 +217,28 @@ def main(argv: Sequence[str] | None = None) -> None:
     """Run a command, and turn what users can fix into a plain message."""
     words = sys.argv[1:] if argv is None else argv
     args = build_parser().parse_args(_join_negative_axes(words))
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stopped = []
+
+    def stop(number: int, frame: object) -> None:
+        stopped.append(number)
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
     try:
         cli = importlib.import_module('mmdas.cli')
     except ImportError as error:
         sys.exit(f'mmdas: {error}')
     try:
         getattr(cli, args.command)(args)
-    except KeyboardInterrupt:
-        hint = ' Add --resume to the same command to continue.'
-        print(f'\nmmdas: stopped.{hint * ("resume" in args)}', file=sys.stderr)
-        sys.exit(130)
-    except (cli.MMDASError, OSError) as error:
-        if os.environ.get('MMDAS_TRACEBACK'):
+    except (KeyboardInterrupt, Exception) as error:
+        # Libraries turn an interrupt into errors of their own.
+        if stopped:
+            hint = ' Add --resume to the same command to continue.'
+            print(f'\nmmdas: stopped.{hint if "resume" in args else ""}',
+                  file=sys.stderr)
+            sys.exit(130)
+        fixable = isinstance(error, cli.MMDASError | OSError)
+        if not fixable or os.environ.get('MMDAS_TRACEBACK'):
             raise
         sys.exit(f'mmdas: {error}')

@@ -1,7 +1,9 @@
 """Train and test a config; every entry point ends here."""
+import json
 from pathlib import Path
 
 from mmengine.config import Config
+from mmengine.dist import barrier
 from mmengine.runner import Runner
 
 from ..engine import build_runner
@@ -12,6 +14,7 @@ from ..engine.model_file import (
 from ..engine.runner import join_ranks
 from ..engine.self_paced_hook import unwrap
 from ..errors import MMDASError
+from ..files import atomic
 from ..models import TaskModel
 from .results import finish
 from .work_dir import claim, latest_checkpoint, preserved, refuse_overwriting
@@ -68,20 +71,31 @@ def train(cfg: Config) -> dict:
             runner.visualizer.close()
 
 
+def _refuse_other_classes(runner: Runner, checkpoint: str) -> None:
+    saved = read_model_file(checkpoint)['meta']['dataset_meta']['classes']
+    given = runner.test_dataloader.dataset.metainfo['classes']
+    if saved != given:
+        raise MMDASError(
+            f'{checkpoint} knows the classes {saved}, but the config has '
+            f'{given}. Use the config that it was trained with.')
+
+
 def test(cfg: Config, checkpoint: str) -> dict:
     """Score a model file or checkpoint on a config's test split."""
     runner = build_runner(cfg)
     try:
-        if not isinstance(unwrap(runner.model), TaskModel):
+        if isinstance(unwrap(runner.model), TaskModel):
+            _refuse_other_classes(runner, checkpoint)
+            _load_weights(runner, checkpoint)
+        else:
             runner.load_checkpoint(checkpoint)
-            return runner.test()
-        saved = read_model_file(checkpoint)['meta']['dataset_meta']['classes']
-        given = runner.test_dataloader.dataset.metainfo['classes']
-        if saved != given:
-            raise MMDASError(
-                f'{checkpoint} knows the classes {saved}, but the config has '
-                f'{given}. Use the config that it was trained with.')
-        _load_weights(runner, checkpoint)
-        return runner.test()
+        metrics = runner.test()
     finally:
         runner.visualizer.close()
+    # MMEngine lets every rank write this file at once, which can garble it.
+    barrier()
+    if runner.rank == 0:
+        with atomic(f'{runner.log_dir}/{runner.timestamp}.json') as partial:
+            partial.write_text(
+                json.dumps(metrics, default=lambda array: array.tolist()))
+    return metrics
