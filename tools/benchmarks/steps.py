@@ -7,10 +7,10 @@ import torch.nn.functional as F
 from mmdet3d.registry import MODELS
 from mmengine.config import Config
 from mmengine.registry import init_default_scope
-from torch import Tensor, nn
+from torch import Tensor
 
 from mmdas.engine.config import CONFIGS, build_config
-from mmdas.engine.stages import Stage, parse_stages
+from mmdas.engine.stages import parse_stages
 from tests import textbook, textbook_mlsp
 
 from .plan import WORKLOADS, Job
@@ -41,18 +41,6 @@ def _config(job: Job) -> Config:
     return build_config(CONFIGS / workload.config, cfg_options=options)
 
 
-def _freeze(model: nn.Module, stage: Stage) -> None:
-    """Hold still what the stage does not train, batch norms included."""
-    if stage.trainable is None:
-        return
-    for name, parameter in model.named_parameters():
-        if not any(part in name for part in stage.trainable):
-            parameter.requires_grad_(False)
-    for module in model.modules():
-        if hasattr(module, 'running_mean'):
-            module.eval()
-
-
 def build_model(job: Job) -> Any:
     """Build ours from its config, or a baseline with the same weights."""
     init_default_scope('mmdet3d')
@@ -61,8 +49,7 @@ def build_model(job: Job) -> Any:
     stage = next(stage for stage in parse_stages(cfg.stages)
                  if stage.name == WORKLOADS[job.workload].stage)
     model = MODELS.build(cfg.model).to(job.device)
-    for adapter in model.backbone.adapters:
-        adapter.turn(stage.adapters)
+    stage.freeze(model)  # A baseline copies the adapters' switches.
     model.set_objectives(stage.objectives, stage.sampling)
     if not job.uses('ours'):
         twins = dict(daps=textbook.DAPS, mlsp=textbook_mlsp.MLSP)
@@ -70,7 +57,8 @@ def build_model(job: Job) -> Any:
     if job.uses('pyg'):
         from tests import textbook_pyg
         textbook_pyg.convert(model)
-    _freeze(model, stage)
+    for norm in stage.freeze(model):
+        norm.eval()
     if job.uses('compiled'):
         model.backbone = torch.compile(model.backbone)
     return model.eval() if job.workload == 'inference' else model

@@ -11,7 +11,6 @@ from .self_paced_hook import SelfPacedPseudoLabelHook
 
 __all__ = [
     'BFloat16OptimWrapper', 'DeferredRuntimeInfoHook', 'Evidence',
-    'HistoryHook',
-    'SafeCheckpointHook', 'SelfPacedPseudoLabelHook', 'build_config',
-    'build_runner', 'load_model'
+    'HistoryHook', 'SafeCheckpointHook', 'SelfPacedPseudoLabelHook',
+    'build_config', 'build_runner', 'load_model'
 ]

@@ -11,20 +11,13 @@ from mmengine.runner import Runner
 from torch import Tensor, nn
 
 from ..errors import MMDASError
-from ..models.layers import Adapter
-from .prediction import Prediction, predict_dataset
-from .selectors import Evidence
+from .pseudo_labels import pseudo_label
 from .stages import Moment, Stage, timeline
 
 
 def unwrap(model: Any) -> Any:
     """Give the model inside a distributed wrapper."""
     return model.module if is_model_wrapper(model) else model
-
-
-def _features(predictions: list[Prediction]) -> Tensor:
-    return torch.stack(
-        [p.feature for p in predictions if p.feature is not None])
 
 
 @HOOKS.register_module()
@@ -111,22 +104,7 @@ class SelfPacedPseudoLabelHook(Hook):
         """Freeze what the stage does not train."""
         self._stage = stage
         model = unwrap(runner.model)
-
-        def trains(name: str) -> bool:
-            return stage.trainable is None or any(
-                part in name for part in stage.trainable)
-
-        for name, parameter in model.named_parameters():
-            parameter.requires_grad_(trains(name))
-            parameter.grad = None
-        self._frozen_norms = []
-        for name, module in model.named_modules():
-            if isinstance(module, Adapter):
-                module.turn(stage.adapters)
-                if not stage.adapters:
-                    module.requires_grad_(False)
-            elif hasattr(module, 'running_mean') and not trains(f'{name}.'):
-                self._frozen_norms.append(module)
+        self._frozen_norms = stage.freeze(model)
         if hasattr(model, 'set_objectives'):
             self._streams = model.set_objectives(stage.objectives,
                                                  stage.sampling)
@@ -151,27 +129,13 @@ class SelfPacedPseudoLabelHook(Hook):
                 runner.cfg.get('model_wrapper_cfg'), model)
 
     def _select(self, runner: Runner, moment: Moment) -> list[Tensor]:
-        """Pseudo-label the target; every rank reaches the same labels."""
+        """Pseudo-label the target, and record what was chosen."""
         loader = runner.train_dataloader
-
-        def predict(domain: str) -> list[Prediction]:
-            return predict_dataset(unwrap(runner.model),
-                                   loader.dataset.unlabelled(domain),
-                                   4 * loader.batch_size)
-
-        def source() -> tuple[Tensor, Tensor]:
-            labels = torch.from_numpy(loader.dataset.stream_labels('source'))
-            return _features(predict('source')), labels
-
         self._reseed(runner)
-        predictions = predict('target')
-        rows = [torch.atleast_2d(p.scores) for p in predictions]
-        per_cloud = predictions[0].scores.dim() == 1
-        flat = TASK_UTILS.build(moment.stage.selector)(Evidence(
-            torch.cat(rows), moment.circle,
-            _features(predictions) if per_cloud else None, source))
-        labels = list(flat if per_cloud else flat.split(list(map(len, rows))))
-        counts = flat[flat >= 0].bincount(minlength=rows[0].size(1)).tolist()
+        labels, counts = pseudo_label(
+            unwrap(runner.model), loader.dataset,
+            TASK_UTILS.build(moment.stage.selector), moment.circle,
+            4 * loader.batch_size)
         self.circles.append(
             dict(stage=moment.stage.name, epoch=runner.epoch, counts=counts))
         chosen = sum(bool(x.max() >= 0) for x in labels)

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 import numpy as np
+from torch import nn
 
 from ..errors import MMDASError
+from ..models.layers import Adapter
 
 
 @dataclass
@@ -49,6 +51,29 @@ class Stage:
     def circles(self) -> list[int]:
         """The number of epochs in each circle."""
         return np.atleast_1d(self.epochs).tolist()
+
+    def _trains(self, name: str) -> bool:
+        return self.trainable is None or any(
+            part in name for part in self.trainable)
+
+    def freeze(self, model: nn.Module) -> list[nn.Module]:
+        """Set a model's adapters and trainable parameters for this stage.
+
+        Returns:
+            list[nn.Module]: The batch norms to hold in eval mode.
+        """
+        for name, parameter in model.named_parameters():
+            parameter.requires_grad_(self._trains(name))
+            parameter.grad = None
+        for module in model.modules():
+            if isinstance(module, Adapter):
+                module.turn(self.adapters)
+                if not self.adapters:
+                    module.requires_grad_(False)
+        return [
+            module for name, module in model.named_modules()
+            if hasattr(module, 'running_mean') and not self._trains(f'{name}.')
+        ]
 
 
 class Moment(NamedTuple):

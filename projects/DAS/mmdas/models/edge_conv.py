@@ -8,8 +8,6 @@ from torch import Tensor, nn
 from .. import ops
 from .layers import Adapter, Dense, mlp
 
-_BLOCK = {'cpu': 1 << 20, 'cuda': 1 << 26}  # Activations held at once.
-
 
 class EdgeConv(nn.Module):
     """Compute ``max_j MLP([x_j − x_i, x_i])`` over each point's neighbours.
@@ -80,8 +78,7 @@ class Embedding(nn.Module):
         if torch.jit.is_tracing():
             winners = find_winners(slice(None))
         else:
-            block = _BLOCK.get(x.device.type, _BLOCK['cuda'])
-            step = max(1, block // (x.size(1) * len(weight)))
+            step = max(1, ops.block_size(x) // (x.size(1) * len(weight)))
             winners = torch.cat([
                 find_winners(slice(b, b + step))
                 for b in range(0, len(x), step)

@@ -8,7 +8,7 @@ from .geometry import (
     neighbour_distances,
 )
 from .linear import linear
-from .plain import random_points, take
+from .plain import block_size, random_points, take
 from .precision import full_precision
 from .primitives import (
     argmax_points,
@@ -21,10 +21,10 @@ from .primitives import (
 from .reversal import reverse_gradient
 
 __all__ = [
-    'argmax_points', 'chamfer_distance', 'cosines', 'count_within',
-    'edge_moments',
-    'estimate_normals', 'farthest_points', 'fold_batch_norm', 'full_precision',
-    'gather_max', 'knn', 'linear', 'masked_chamfer_distance', 'nearest',
-    'nearest_squared', 'neighbour_distances', 'pick_linear', 'point_moments',
-    'random_points', 'reverse_gradient', 'take'
+    'argmax_points', 'block_size', 'chamfer_distance', 'cosines',
+    'count_within', 'edge_moments', 'estimate_normals', 'farthest_points',
+    'fold_batch_norm', 'full_precision', 'gather_max', 'knn', 'linear',
+    'masked_chamfer_distance', 'nearest', 'nearest_squared',
+    'neighbour_distances', 'pick_linear', 'point_moments', 'random_points',
+    'reverse_gradient', 'take'
 ]

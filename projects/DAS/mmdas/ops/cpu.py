@@ -15,6 +15,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from torch import Tensor
 
 from .linear import linear
+from .plain import CACHED
 
 # Reassociation lets loops vectorise; NaN and infinity keep their meaning.
 _kernel = numba.njit(
@@ -22,7 +23,6 @@ _kernel = numba.njit(
 # On OpenMP, Numba shares torch's pool of threads instead of competing with it.
 numba.config.THREADING_LAYER_PRIORITY = ['omp', 'tbb', 'workqueue']
 _LANES = 128  # Queries that one task handles side by side.
-_BLOCK = 1 << 20  # Values of a block, which should stay in the cache.
 
 
 def _launch(kernel: Callable, *args: Tensor) -> None:
@@ -98,7 +98,7 @@ def _top_k(dots: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
 
 def _blocks(x: Tensor, width: int) -> list[slice]:
     """Cut a batch into runs of clouds with one block of (N, width) each."""
-    step = max(1, _BLOCK // (x.size(1) * width))
+    step = max(1, CACHED // (x.size(1) * width))
     return [slice(b, b + step) for b in range(0, len(x), step)]
 
 
@@ -106,7 +106,7 @@ def knn(x: Tensor, k: int) -> Tensor:
     n = x.size(1)
     out = torch.empty(len(x), n, k, dtype=torch.int32)
     bias = x.square().sum(-1) * -0.5
-    step = max(_BLOCK // n, _LANES * torch.get_num_threads())
+    step = max(CACHED // n, _LANES * torch.get_num_threads())
     for clouds in _blocks(x, n):
         block = x[clouds]
         for first in range(0, n, step):

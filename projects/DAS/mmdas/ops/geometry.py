@@ -4,16 +4,9 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from .plain import take
+from .plain import block_size, take
 from .precision import full_precision
 from .primitives import knn
-
-_BLOCK = {'cpu': 1 << 19, 'cuda': 1 << 26}
-
-
-def block_size(x: Tensor) -> int:
-    """Count the values to hold at once: a CPU wants them in its cache."""
-    return _BLOCK.get(x.device.type, _BLOCK['cuda'])
 
 
 def _squared_distance_blocks(points: Tensor) -> Iterator[Tensor]:

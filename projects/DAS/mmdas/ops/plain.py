@@ -5,6 +5,12 @@ import torch
 from torch import Tensor
 
 _BLOCK = 1 << 26  # Distances or edge values held at once, to bound memory.
+CACHED = 1 << 20  # As many as stay in a CPU's cache.
+
+
+def block_size(x: Tensor) -> int:
+    """Count the values to hold at once: a CPU wants them in its cache."""
+    return CACHED if x.device.type == 'cpu' else _BLOCK
 
 
 def take(x: Tensor, index: Tensor) -> Tensor:
