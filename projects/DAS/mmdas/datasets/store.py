@@ -1,4 +1,5 @@
 """Parse files once into a cache that all ranks and workers share."""
+import contextlib
 import functools
 import hashlib
 import json
@@ -9,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
+from zipfile import BadZipFile
 
 import numba
 import numpy as np
@@ -17,6 +19,7 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from ..errors import DataError
+from ..files import atomic
 from .preprocess import farthest_rows, prepare
 from .readers import Contents
 
@@ -135,7 +138,7 @@ def _write(folder: Path, files: Sequence[File],
     try:
         parsed = tqdm(pool.map(parse, files), 'Reading', len(files),
                       leave=False, unit='file', delay=1, disable=None)
-        with open(folder / 'points.f32', 'wb') as out:
+        with atomic(folder / 'points.f32') as path, open(path, 'wb') as out:
             for number, (clouds, names, faults) in enumerate(parsed):
                 problems += faults
                 table = {
@@ -162,6 +165,16 @@ def _write(folder: Path, files: Sequence[File],
         classes=list(classes), problems=problems, digest=digest.hexdigest())))
 
 
+def _open(folder: Path, num_points: int) -> Store:
+    with open(folder / 'clouds.npz', 'rb') as file:
+        arrays = dict(np.load(file))
+    shape = (len(arrays['radii']), num_points, 3)
+    points = (np.memmap(folder / 'points.f32', np.float32, 'r', shape=shape)
+              if shape[0] else np.empty(shape))
+    index = json.loads((folder / 'index.json').read_text())
+    return Store(np.asarray(points), **arrays, **index)
+
+
 def load_store(files: Sequence[File], read: Callable[[Path], Contents],
                key: object, **options: Any) -> Store:
     """Load files from the cache, parsing them if they are new or changed.
@@ -179,21 +192,22 @@ def load_store(files: Sequence[File], read: Callable[[Path], Contents],
     try:
         home.mkdir(parents=True, exist_ok=True)
         with FileLock(home / 'lock'):
-            if not folder.exists():
-                partial = home / 'partial'
-                shutil.rmtree(partial, ignore_errors=True)
-                for stale in filter(Path.is_dir, list(home.iterdir())):
-                    shutil.rmtree(stale.rename(partial))
-                partial.mkdir()
+            # A crash of the machine, or a purge of old files, can damage it.
+            with contextlib.suppress(FileNotFoundError, EOFError, ValueError,
+                                     BadZipFile):
+                return _open(folder, options['num_points'])
+            partial = home / 'partial'
+            shutil.rmtree(partial, ignore_errors=True)
+            for stale in filter(Path.is_dir, list(home.iterdir())):
+                shutil.rmtree(stale.rename(partial))
+            partial.mkdir()
+            try:
                 _write(partial, files, read, options)
                 partial.rename(folder)
-            arrays = dict(np.load(folder / 'clouds.npz'))
-            shape = (len(arrays['radii']), options['num_points'], 3)
-            points = (np.memmap(folder / 'points.f32', np.float32, 'r',
-                                shape=shape) if shape[0] else np.empty(shape))
-            index = json.loads((folder / 'index.json').read_text())
+            finally:
+                shutil.rmtree(partial, ignore_errors=True)
+            return _open(folder, options['num_points'])
     except OSError as error:
         raise DataError(
             f'Cannot use the cache {home}: {error}. Set MMDAS_CACHE to a '
             'folder that is writable and has room.') from error
-    return Store(np.asarray(points), **arrays, **index)
