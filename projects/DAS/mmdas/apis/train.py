@@ -2,6 +2,7 @@
 import json
 from pathlib import Path
 
+from mmdet3d.registry import TASK_UTILS
 from mmengine.config import Config
 from mmengine.dist import barrier
 from mmengine.runner import Runner
@@ -16,8 +17,9 @@ from ..engine.self_paced_hook import unwrap
 from ..errors import MMDASError
 from ..files import atomic
 from ..models import TaskModel
+from .config_errors import explaining
 from .results import finish
-from .work_dir import claim, latest_checkpoint, preserved, refuse_overwriting
+from .work_dir import claim, latest_checkpoint, refuse_overwriting
 
 
 def _load_weights(runner: Runner, path: str) -> None:
@@ -30,6 +32,26 @@ def _load_weights(runner: Runner, path: str) -> None:
         strict=False)
 
 
+def _choose_start(cfg: Config) -> None:
+    """Find the checkpoint to resume, or make sure that nothing is lost."""
+    folder = Path(cfg.work_dir)
+    if cfg.get('resume') and not cfg.get('load_from'):
+        checkpoint = latest_checkpoint(folder)
+        cfg.load_from = checkpoint and str(checkpoint)
+        cfg.resume = checkpoint is not None
+    if not cfg.get('resume'):
+        refuse_overwriting(folder)
+    elif 'method' in cfg:
+        read_model_file(cfg.load_from)  # For its clear errors.
+
+
+def _try_selectors(cfg: Config) -> None:
+    """Find a fault in a selector's config now, not when its stage begins."""
+    for stage in cfg.get('stages', {}).values():
+        if stage and stage.get('selector'):
+            TASK_UTILS.build(stage['selector'])
+
+
 def train(cfg: Config) -> dict:
     """Train, then score the last weights and write the run's files.
 
@@ -40,20 +62,11 @@ def train(cfg: Config) -> dict:
         dict: The contents of ``result.json``; empty for one of mmdet3d's own
         models, which leaves its checkpoints alone.
     """
-    folder = Path(cfg.work_dir)
-    if cfg.get('resume') and not cfg.get('load_from'):
-        checkpoint = latest_checkpoint(folder)
-        cfg.load_from = checkpoint and str(checkpoint)
-        cfg.resume = checkpoint is not None
-    if not cfg.get('resume'):
-        refuse_overwriting(folder)
-    elif 'method' in cfg:
-        read_model_file(cfg.load_from)  # For its clear errors.
     join_ranks(cfg)
-    with claim(folder):
-        # The Runner saves its config before a changed run can be refused.
-        with preserved(folder.glob('*.py') if cfg.resume else ()):
-            runner = build_runner(cfg)
+    with claim(Path(cfg.work_dir)), explaining(cfg):
+        _choose_start(cfg)
+        runner = build_runner(cfg)
+        _try_selectors(cfg)
         if cfg.get('start_from') and not cfg.resume:
             _load_weights(runner, cfg.start_from)
         if not isinstance(unwrap(runner.model), TaskModel):
@@ -82,16 +95,17 @@ def _refuse_other_classes(runner: Runner, checkpoint: str) -> None:
 
 def test(cfg: Config, checkpoint: str) -> dict:
     """Score a model file or checkpoint on a config's test split."""
-    runner = build_runner(cfg)
-    try:
-        if isinstance(unwrap(runner.model), TaskModel):
-            _refuse_other_classes(runner, checkpoint)
-            _load_weights(runner, checkpoint)
-        else:
-            runner.load_checkpoint(checkpoint)
-        metrics = runner.test()
-    finally:
-        runner.visualizer.close()
+    with explaining(cfg):
+        runner = build_runner(cfg)
+        try:
+            if isinstance(unwrap(runner.model), TaskModel):
+                _refuse_other_classes(runner, checkpoint)
+                _load_weights(runner, checkpoint)
+            else:
+                runner.load_checkpoint(checkpoint)
+            metrics = runner.test()
+        finally:
+            runner.visualizer.close()
     # MMEngine lets every rank write this file at once, which can garble it.
     barrier()
     if runner.rank == 0:

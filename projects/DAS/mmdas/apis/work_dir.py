@@ -1,6 +1,6 @@
 """Choose and guard a run's folder, so that no result is overwritten."""
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from filelock import FileLock, Timeout
 from mmengine.dist import is_main_process
 
 from ..errors import MMDASError
+from ..files import remove_partial_files
 
 
 def latest_checkpoint(folder: Path) -> Path | None:
@@ -42,18 +43,6 @@ def refuse_overwriting(folder: Path) -> None:
 
 
 @contextmanager
-def preserved(paths: Iterable[Path]) -> Iterator[None]:
-    """Put files back as they were, if a block changes them."""
-    saved = {path: path.read_bytes() for path in paths if is_main_process()}
-    try:
-        yield
-    finally:
-        for path, contents in saved.items():
-            if path.read_bytes() != contents:
-                path.write_bytes(contents)
-
-
-@contextmanager
 def claim(folder: Path) -> Iterator[None]:
     """Hold a folder against other runs; the lock ends with the process."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -64,6 +53,7 @@ def claim(folder: Path) -> Iterator[None]:
         except Timeout:
             raise MMDASError(f'Another run is using {folder}. Wait for it, or '
                              'give another --work-dir.') from None
+        remove_partial_files(folder)
     try:
         yield
     finally:

@@ -1,4 +1,5 @@
 """Checkpoints that are whole, safe to open, and resumed only by their run."""
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -32,12 +33,21 @@ def _flatten(value: Any, prefix: str = '') -> dict[str, Any]:
     }
 
 
+def _source_labels(runner: Runner) -> str | None:
+    """Hash the source's labels, which the hash of the data leaves out."""
+    source = getattr(runner.train_dataloader.dataset, 'source', None)
+    labels = getattr(source, 'labels', None)
+    return (None if labels is None else
+            hashlib.sha256(labels.tobytes()).hexdigest()[:12])
+
+
 def _identity(runner: Runner) -> dict[str, Any]:
     """Collect what a resumed run must share with the one that it resumes."""
     cfg, loader = runner.cfg, runner.cfg.train_dataloader
     model = {k: v for k, v in cfg.model.items() if k != 'data_preprocessor'}
     return _flatten(plain(dict(
         dataset=runner.train_dataloader.dataset.metainfo,
+        source_labels=_source_labels(runner),
         model=model,
         data_preprocessor=cfg.get('data_preprocessor'),
         stages=cfg.get('stages'),
@@ -54,11 +64,15 @@ class SafeCheckpointHook(CheckpointHook):
     A checkpoint holds only tensors and plain values, so that torch loads it
     with ``weights_only``. Resuming with other data, another model or another
     schedule is refused. The weights at the end of each stage but the last
-    are kept as ``<stage>.pth``.
+    are kept as ``<stage>.pth``. ``max_keep_ckpts=1`` counts as 2, so that a
+    failed save leaves a checkpoint.
     """
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(backend_args=dict(backend='atomic'), **kwargs)
+        # MMEngine deletes the oldest checkpoint before it writes the next.
+        self.max_keep_ckpts: int = (2 if self.max_keep_ckpts == 1 else
+                                    self.max_keep_ckpts)
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         saved = checkpoint.get('identity')
@@ -68,6 +82,8 @@ class SafeCheckpointHook(CheckpointHook):
             raise MMDASError('This file holds weights but no training state. '
                              'Resume from an epoch_<n>.pth instead.')
         now = _identity(runner)
+        # The earliest checkpoints of format 1 lack this entry.
+        saved.setdefault('source_labels', now['source_labels'])
         changes = [
             f'\n  {key}: was {saved.get(key)}, is {now.get(key)}'
             for key in sorted({*now, *saved})

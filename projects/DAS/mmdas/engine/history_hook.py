@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from typing import Any
 
+import torch
 from mmdet3d.registry import HOOKS
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
@@ -12,11 +13,18 @@ from tqdm import tqdm
 from ..errors import MMDASError
 
 
+def _diverged(runner: Runner, fault: str) -> MMDASError:
+    return MMDASError(
+        f'{fault} in epoch {runner.epoch + 1}, so the run has stopped without '
+        'saving it. Lower the learning rate or drop --amp.')
+
+
 @HOOKS.register_module()
 class HistoryHook(Hook):
     """Keep the curves and the wall time across resumes, and show progress.
 
-    It stops a run whose loss is not finite before a checkpoint is saved.
+    It stops a run whose loss or weights are not finite before a checkpoint
+    is saved.
 
     Args:
         progress_bar (bool): Whether to draw a bar over the epochs.
@@ -58,13 +66,14 @@ class HistoryHook(Hook):
         for name, total in self._sums.items():
             mean = float(total) / len(runner.train_dataloader)
             if not math.isfinite(mean):
-                raise MMDASError(
-                    f'{name} is {mean} in epoch {runner.epoch + 1}, so the '
-                    'run has stopped without saving it. Lower the learning '
-                    'rate or drop --amp.')
+                raise _diverged(runner, f'{name} is {mean}')
             self.curves.setdefault(name, []).append([runner.epoch + 1, mean])
             if name == 'loss':
                 self._bar.set_postfix(loss=f'{mean:.3f}', refresh=False)
+        # No loss shows what the last step's gradient did to the weights.
+        finite = [p.isfinite().all() for p in runner.model.parameters()]
+        if not torch.stack(finite).all():
+            raise _diverged(runner, 'A weight is not finite')
         self._bar.update()
 
     def after_val_epoch(self, runner: Runner, metrics: dict) -> None:

@@ -6,6 +6,7 @@ import itertools
 import logging
 import os
 import platform
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -13,10 +14,11 @@ from pathlib import Path
 import torch
 import torch.distributed as dist
 from mmengine.config import Config
-from mmengine.dist import init_dist
+from mmengine.dist import init_dist, master_only
 from mmengine.runner import Runner
 
 from ..errors import MMDASError
+from ..files import atomic
 
 _RUN_NUMBERS = itertools.count(1)
 # Each launcher's variables for the rank, the world size and the local rank.
@@ -25,6 +27,26 @@ _RANK_VARIABLES = dict(
     slurm=('SLURM_PROCID', 'SLURM_NTASKS', 'SLURM_LOCALID'),
     mpi=('OMPI_COMM_WORLD_RANK', 'OMPI_COMM_WORLD_SIZE',
          'OMPI_COMM_WORLD_LOCAL_RANK'))
+
+
+class _Runner(Runner):
+    """The stock Runner, but for how it saves its config."""
+
+    @master_only
+    def dump_config(self) -> None:
+        name = Path(self.cfg.filename or f'{self.timestamp}.py').name
+        path = Path(self.work_dir, name)
+        # This comes before a changed run can be refused.
+        if not (self._resume and path.exists()):
+            with atomic(path) as partial:
+                self.cfg.dump(str(partial))
+
+
+def _end_with_torchrun() -> None:
+    """Stop when torchrun is killed; its ranks would train on without it."""
+    if sys.platform == 'linux' and 'TORCHELASTIC_RUN_ID' in os.environ:
+        set_parent_death_signal = 1
+        ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGTERM)
 
 
 def join_ranks(cfg: Config) -> None:
@@ -36,6 +58,7 @@ def join_ranks(cfg: Config) -> None:
                    if name not in os.environ]:
         raise MMDASError(f'--launcher {launcher} needs {missing[0]} to be '
                          'set. Start it with the dist or slurm scripts.')
+    _end_with_torchrun()
     if torch.cuda.is_available():
         init_dist(launcher, **cfg.env_cfg.dist_cfg)
         return
@@ -72,7 +95,7 @@ def keep_freed_memory() -> None:
 
 
 def build_runner(cfg: Config) -> Runner:
-    """Build the stock Runner, on any device and number of processes.
+    """Build the Runner, on any device and number of processes.
 
     With ``quiet`` in the config the console shows only warnings; the log
     file stays complete.
@@ -89,9 +112,9 @@ def build_runner(cfg: Config) -> Runner:
     cfg.experiment_name = (
         f'{Path(cfg.filename or "run").stem}_{next(_RUN_NUMBERS)}')
     if not cfg.get('quiet'):
-        return Runner.from_cfg(cfg)
+        return _Runner.from_cfg(cfg)
     with contextlib.redirect_stdout(io.StringIO()):
-        runner = Runner.from_cfg(cfg)
+        runner = _Runner.from_cfg(cfg)
     console = runner.logger.handlers[0]
     console.setStream(sys.stderr)
     console.setLevel(max(console.level, logging.WARNING))
