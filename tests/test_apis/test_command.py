@@ -86,3 +86,10 @@ def test_sigterm_ends_a_run_and_says_how_to_resume(domains, tmp_path):
         errors = process.communicate(timeout=60)[1]
     assert process.returncode == 130
     assert 'Add --resume' in errors and 'Traceback' not in errors
+
+
+def test_ctrl_c_while_torch_loads_prints_no_traceback():
+    done = run(sys.executable, '-c', 'import importlib, mmdas_command, signal;'
+               'importlib.import_module = lambda _: signal.raise_signal(2);'
+               'mmdas_command.main()', 'demo', check=False)
+    assert (done.returncode, done.stderr) == (130, '\nmmdas: stopped.\n')
