@@ -3,7 +3,7 @@ VENV ?= .venv
 COMPILED ?= .venv-compiled
 CONDA ?= micromamba
 
-.PHONY: install demo test lint benchmark gpu-check test-compiled
+.PHONY: install demo test test-faults lint benchmark gpu-check test-compiled
 
 install: $(VENV)/.installed
 
@@ -22,6 +22,9 @@ demo: install
 
 test: install
 	$(VENV)/bin/python -m pytest
+
+test-faults: install
+	OMP_NUM_THREADS=1 $(VENV)/bin/python -m pytest -m faults tests/test_faults
 
 lint: install
 	$(VENV)/bin/ruff check .

@@ -84,8 +84,8 @@ def test_truncated_file_is_refused_by_name(tmp_path, name, share):
         read_file(path, BIN_COLUMNS)
 
 
-@pytest.mark.parametrize('claim', [10**9, 10**7])
-@pytest.mark.parametrize('name, old, new', [
+# The count in each format's header: as text, or its offset as an integer.
+COUNTS = [
     ('cloud.ply', b'vertex 30', b'vertex %d'),
     ('cloud_text.ply', b'vertex 30', b'vertex %d'),
     ('mesh.ply', b'face 4', b'face %d'),
@@ -100,15 +100,23 @@ def test_truncated_file_is_refused_by_name(tmp_path, name, share):
     ('cloud.las', 107, None),
     ('cloud.las', 100, None),
     ('mesh.stl', 80, None),
-])
-def test_huge_claim_is_refused_in_little_memory(tmp_path, name, old, new,
-                                                claim):
-    path = write(tmp_path / name)
-    read_file(path)  # imports the library
+]
+
+
+def inflate(path, old, new, claim):
     data = path.read_bytes()
     path.write_bytes(
         data.replace(old, new % claim, 1) if new
         else data[:old] + claim.to_bytes(4, 'little') + data[old + 4:])
+
+
+@pytest.mark.parametrize('claim', [10**9, 10**7])
+@pytest.mark.parametrize('name, old, new', COUNTS)
+def test_huge_claim_is_refused_in_little_memory(tmp_path, name, old, new,
+                                                claim):
+    path = write(tmp_path / name)
+    read_file(path)  # imports the library
+    inflate(path, old, new, claim)
 
     tracemalloc.start()
     try:
