@@ -19,7 +19,8 @@ departures = {
     'dann': f'both domains pass the discriminator as one batch; {_last}',
     'pointdan': 'DGCNN in place of PointNet, domains aligned on z, one update '
     f'on the summed losses at the shared learning rate; {_last}',
-    'rs': f'3×3×3 cells, on the target, with weight 0.2; {_last}',
+    'rs': '3×3×3 cells, on the target, with weight 0.2 and no part in the '
+    f'running statistics; {_last}',
     'defrec': f'boundary points keep their own cell; {_last}',
     'gast': 'batch norm and max pooling, a label for each rotation head, no '
     f'curvature weight, a threshold that reads no target label; {_last}',

@@ -11,7 +11,6 @@ pairs = {
                            ('mit', 'scape'), ('scape', 'faust')]
 }
 rows = {
-    method: dict(
-        seeds=[0, 1, 2] if method in ('source-only', 'mlsp') else [0])
+    method: dict(seeds=[0, 1, 2] if method == 'source-only' else [0])
     for method in _base_.parts
 }

@@ -11,4 +11,8 @@ model = dict(
             head=dict(type='PointHead', num_classes=27))))
 stages = dict(
     phase1=dict(
-        epochs=150, objectives=dict(source=0.8, cell=0.2), adapters=False))
+        epochs=150,
+        objectives=dict(source=0.8, cell=0.2),
+        adapters=False,
+        # Shuffled clouds resemble nothing that the model will be asked about.
+        statistics='source'))

@@ -33,13 +33,14 @@ def test_unchosen_points_are_left_out_of_the_loss():
                      labels=torch.full((1, 3), -1)) == 0
 
 
-def test_an_even_loss_averages_within_classes_first():
-    logits = torch.tensor([[[0.9, 0.1], [0.5, 0.5], [0.2, 0.8], [0.7,
-                                                                 0.3]]]).log()
-    assert loss_with(
-        sv.LabelObjective(even=True), logits,
-        labels=torch.tensor([[0, 0, 1, -1]])) == pytest.approx(
-            -(math.log(0.9 * 0.5) / 2 + math.log(0.8)) / 2)
+def test_an_even_loss_averages_within_classes_but_not_for_pseudo_labels():
+    logits = torch.tensor([[[.9, .1], [.5, .5], [.2, .8], [.7, .3]]]).log()
+    labels = torch.tensor([[0, 0, 1, -1]])
+    true, pseudo = (
+        loss_with(sv.LabelObjective(even=True, streams=[stream]), logits,
+                  labels=labels) for stream in ('source', 'pseudo'))
+    assert true == pytest.approx(-(math.log(.9 * .5) / 2 + math.log(.8)) / 2)
+    assert pseudo == pytest.approx(-math.log(.9 * .5 * .8) / 3)
 
 
 def test_a_mixed_cloud_has_both_labels_in_proportion():

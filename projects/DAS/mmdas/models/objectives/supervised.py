@@ -31,6 +31,8 @@ class LabelObjective(Objective):
     Args:
         even (bool): Give each class in the batch the same weight. It does for
             the points of a cloud what the sampler's ``even`` does for clouds.
+            Pseudo-labels are never weighted so: the small parts would grow
+            into the large ones with every circle.
         **kwargs: Arguments of :class:`Objective`.
     """
 
@@ -38,7 +40,7 @@ class LabelObjective(Objective):
 
     def __init__(self, even: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.even = even
+        self.even = even and 'pseudo' not in self.streams
 
     def loss(self, model: Model, view: View) -> Tensor:
         assert view.labels is not None
