@@ -127,6 +127,12 @@ def test_a_method_can_be_a_user_s_file(tmp_path):
         build_config(M2S, 'dass')
 
 
+def test_a_misspelt_first_word_is_refused_and_a_new_one_is_not():
+    with pytest.raises(MMDASError, match="modle.head.dropout.*Write 'model'"):
+        build_config(M2S, cfg_options={'modle.head.dropout': 0})
+    assert build_config(M2S, cfg_options=dict(report=False)).report is False
+
+
 @pytest.mark.skipif(torch.cuda.is_available(), reason='it works on GPUs')
 def test_sync_bn_is_refused_on_the_cpu():
     with pytest.raises(MMDASError, match='needs GPUs'):

@@ -1,6 +1,8 @@
 """A run is data × method × preset; this is where they are merged."""
 import copy
+import difflib
 import importlib
+import inspect
 import os
 import sys
 from collections.abc import Iterator
@@ -9,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from mmengine.config import Config
+from mmengine.runner import Runner
 
 from ..errors import MMDASError
 from .stages import rescale, timeline
@@ -138,6 +141,17 @@ def _apply_preset(cfg: Config, name: str) -> None:
     rescale(cfg.stages, preset.epochs, preset.max_circles)
 
 
+def _refuse_misspelt(cfg: Config, options: dict) -> None:
+    """Raise for a new top-level key that is nearly a known one."""
+    known = {*cfg, *inspect.signature(Runner).parameters}
+    for key in options:
+        first = key.split('.')[0]
+        if first not in known and (
+                close := difflib.get_close_matches(first, known, 1, 0.8)):
+            raise MMDASError(f'The config option {key} starts with {first!r}, '
+                             f'which nothing reads. Write {close[0]!r}.')
+
+
 def build_config(config: str | Path | Config,
                  method: str | None = None,
                  preset: str | None = None,
@@ -177,6 +191,7 @@ def build_config(config: str | Path | Config,
         if not 0 <= seed < 2**32:
             raise MMDASError(f'--seed {seed} must be from 0 to 2**32 - 1.')
         cfg.randomness = dict(cfg.get('randomness', {}), seed=seed)
+    _refuse_misspelt(cfg, cfg_options or {})
     cfg.merge_from_dict(cfg_options or {})
     if 'stages' in cfg:
         if epochs is not None:

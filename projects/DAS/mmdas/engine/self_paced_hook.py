@@ -75,6 +75,8 @@ class SelfPacedPseudoLabelHook(Hook):
             f'Batch size: {loader.batch_size} per process, '
             f'{loader.batch_size * runner.world_size} in total, from each '
             f'stream; the learning rate is scaled by {self._lr_scale:.3g}.')
+        if runner.epoch >= len(self.timeline):  # Only the results are left.
+            self._enter(runner, self.timeline[-1].stage)
 
     def before_train_epoch(self, runner: Runner) -> None:
         moment = self.timeline[runner.epoch]

@@ -13,6 +13,7 @@ import torch
 from mmengine.config import Config
 
 from ...errors import MMDASError
+from ..config_errors import explaining
 from ..results import summarize
 from .plan import Cell, Plan
 from .records import add_record, fingerprint, read_records
@@ -100,7 +101,8 @@ def compare(plan: Plan,
         try:
             cfg = plan.config(cell, preset, data_root, epochs,
                               cfg_options or {})
-            hashes = fingerprint(cfg)
+            with explaining(cfg):
+                hashes = fingerprint(cfg)
         except (MMDASError, SyntaxError) as error:
             fail(cell, str(error))
             continue
