@@ -2,6 +2,7 @@ Import:
 - configs/baselines/metafile.yml
 - configs/dann/metafile.yml
 - configs/das/metafile.yml
+- configs/dasplus/metafile.yml
 - configs/defrec/metafile.yml
 - configs/gai/metafile.yml
 - configs/gast/metafile.yml

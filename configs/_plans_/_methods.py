@@ -1,12 +1,12 @@
 # The rows that several plans share, and how each departs from its paper.
 closed_set = [
-    'source-only', 'das', 'mlsp', 'oracle', 'spl', 'dacs', 'dann', 'pointdan',
-    'rs', 'defrec', 'gast', 'glrv', 'gai', 'daps-spl', 'daps'
+    'source-only', 'das-plus', 'das', 'mlsp', 'oracle', 'spl', 'dacs', 'dann',
+    'pointdan', 'rs', 'defrec', 'gast', 'glrv', 'gai', 'daps-spl', 'daps'
 ]
-open_set = ['os-das', 'os-baseline', 'osbp', 'os-daps']
+open_set = ['os-das-plus', 'os-das', 'os-baseline', 'osbp', 'os-daps']
 parts = [
-    'source-only', 'mlsp', 'oracle', 'defrec', 'das', 'spl', 'dacs', 'dann',
-    'rs', 'daps-spl', 'daps'
+    'source-only', 'das-plus', 'mlsp', 'oracle', 'defrec', 'das', 'spl',
+    'dacs', 'dann', 'rs', 'daps-spl', 'daps'
 ]
 
 _last = 'the last epoch is scored'

@@ -11,8 +11,9 @@ pairs = {
     for source, target in [('modelnet', 'scan'), ('modelnet', 'shapenet'),
                            ('scan', 'modelnet')]
 }
+_thrice = ('source-only', 'oracle', 'das', 'das-plus')
 rows = {
-    method: dict(
-        seeds=[0, 1, 2] if method in ('source-only', 'oracle', 'das') else [0])
+    method: dict(seeds=[0, 1, 2] if method in _thrice else [0])
     for method in _base_.closed_set
 }
+del _thrice

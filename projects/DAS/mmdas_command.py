@@ -34,7 +34,7 @@ def _add_run(parser: ArgumentParser, single: bool = True) -> None:
     add = parser.add_argument
     if single:
         add('--method', metavar='M',
-            help='a method such as das or source-only, or your own config')
+            help='a method such as das-plus or source-only, or a config')
         add('--seed', type=int, metavar='S',
             help='the random seed (default: 0)')
     add('--preset', choices=['small', 'full'],
@@ -195,7 +195,7 @@ def build_parser() -> ArgumentParser:
         ('adapt', _add_adapt, 'train a model from two folders'),
         ('predict', _add_predict, 'label files with a model'),
         ('export', _add_export, 'write a model as ONNX'),
-        ('demo', _add_demo, 'compare source-only and DAS on made-up shapes'),
+        ('demo', _add_demo, 'compare source-only and DAS+ on made-up shapes'),
         ('train', _add_train, 'train a config'),
         ('test', _add_test, 'score a checkpoint'),
         ('compare', _add_compare, 'run methods, pairs and seeds into a table'),

@@ -53,14 +53,14 @@ def test_the_demo_prints_both_accuracies_and_a_report(tmp_path, capsys):
     (tmp_path / 'demo').mkdir()  # An earlier one.
     main(['demo', '--epochs', '1', '--work-dir', str(tmp_path / 'demo')])
     *_, first, second, last = capsys.readouterr().out.splitlines()
-    for line, method in ((first, 'source-only'), (second, 'das')):
+    for line, method in ((first, 'source-only'), (second, 'das-plus')):
         result = json.loads(
             (tmp_path / f'demo-2/{method}/result.json').read_text())
         assert line.split() == [
             method, f'{result["metrics"]["accuracy/top1"]:.1f}%'
         ]
-    assert last.endswith('demo-2/das/report.html')
-    assert (tmp_path / 'demo-2/das/report.html').stat().st_size > 10_000
+    assert last.endswith('demo-2/das-plus/report.html')
+    assert (tmp_path / 'demo-2/das-plus/report.html').stat().st_size > 10_000
 
 
 def test_data_check_counts_draws_and_lists_faults(folders, tmp_path, capsys):

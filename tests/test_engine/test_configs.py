@@ -58,7 +58,7 @@ def quick(config, root, *method_and_preset):
 
 
 def test_all_the_pairs_are_there():
-    assert len(PAIRS) == 10 + 6 + 6 + 12
+    assert len(PAIRS) == 10 + 6 + 6 + 12 + (10 + 12)
 
 
 @pytest.mark.parametrize('path', PAIRS,
@@ -107,6 +107,14 @@ def test_a_method_replaces_the_pair_s_own_and_gets_the_same_updates():
     assert cfg.train_cfg.max_epochs == 120
     assert build_config(M2S, preset='small').train_cfg.max_epochs == 120
     assert cfg.train_dataloader.sampler.even
+
+
+def test_even_draws_come_and_go_with_the_method_that_needs_them():
+    own = CONFIGS / 'dasplus/pointda_m2s.py'
+    for config, method, even in [(M2S, 'das-plus', True), (own, None, True),
+                                 (own, 'das', None)]:
+        sampler = build_config(config, method).train_dataloader.sampler
+        assert sampler.get('even') is even
 
 
 def test_an_open_set_method_opens_the_data():

@@ -131,13 +131,13 @@ def demo(args: Namespace) -> None:
     results = [
         apis.adapt(*domains, folder / method, method=method, preset='small',
                    epochs=args.epochs, source_up='z', target_up='z')
-        for method in ('source-only', 'das')
+        for method in ('source-only', 'das-plus')
     ]
     print('\nAccuracy on the scans, whose labels no training saw:')
     for result in results:
         print(f'  {result["method"]:12} '
               f'{result["metrics"]["accuracy/top1"]:.1f}%')
-    print(f'Open the report: {(folder / "das/report.html").resolve()}')
+    print(f'Open the report: {(folder / "das-plus/report.html").resolve()}')
 
 
 def compare(args: Namespace) -> None:

@@ -18,8 +18,6 @@ from .checks import check_up_axes, load_checked, source_classes
 from .train import train
 from .work_dir import numbered
 
-DEFAULT_METHOD = 'das'
-
 
 def default_preset() -> str:
     """Choose the preset that suits this machine, and say so if it is small."""
@@ -77,7 +75,8 @@ def pair_config(source: str | Path,
 
     The arguments are the options of ``mmdas adapt``.
     """
-    method, preset = method or DEFAULT_METHOD, preset or default_preset()
+    method = method or ('os-das-plus' if known else 'das-plus')
+    preset = preset or default_preset()
     if keep_size != bool(source_unit) or keep_size != bool(target_unit):
         raise MMDASError('--keep-size, --source-unit and --target-unit go '
                          'together: sizes compare only in known units.')

@@ -14,9 +14,11 @@ from ..engine import HistoryHook, SelfPacedPseudoLabelHook
 from ..engine.model_file import describe, load_model, plain, save_model
 from ..engine.self_paced_hook import unwrap
 from ..engine.stages import parse_stages
+from ..evaluation.label_free import collapse_warnings
 from ..files import atomic
 from ..models import TaskModel
 from ..version import __version__
+from .estimate import estimate_accuracy
 from .outcome import Outcome
 from .report import write_run_report
 from .table import rows_for, write_table
@@ -25,7 +27,10 @@ from .table import rows_for, write_table
 def summarize(result: dict) -> str:
     """Put a run's scores into one line."""
     scores = [f'{name} {x:.1f}' for name, x in result['metrics'].items()]
-    return ', '.join(scores) or 'no labels that match the classes, so no score'
+    line = ', '.join(scores) or 'no labels that match the classes, so no score'
+    if (estimate := result['estimated_accuracy']) is None:
+        return line
+    return f'{line}; accuracy estimated without labels: about {estimate:.0f}%'
 
 
 def _model_before_last_stage(runner: Runner) -> TaskModel | None:
@@ -81,9 +86,15 @@ def finish(runner: Runner) -> dict:
     earlier = _model_before_last_stage(runner)
     after = Outcome.of(model, target)
     before = earlier and Outcome.of(earlier, target)
-    result = plain(dict(after.scored(),
-                        metrics_before=before and before.scored()['metrics'],
-                        **_circumstances(runner)))
+    source = (runner.val_dataloader.dataset
+              if runner.cfg.get('val_dataloader') else pair.source)
+    result = plain(dict(
+        after.scored(),
+        metrics_before=before and before.scored()['metrics'],
+        estimated_accuracy=estimate_accuracy(model, after, source),
+        warnings=collapse_warnings(after.scores.argmax(-1),
+                                   target.metainfo['classes']),
+        **_circumstances(runner)))
     if runner.rank == 0:
         write_table(folder / 'predictions.csv', (
             row for i, scores in enumerate(after.scores) for row in rows_for(
@@ -91,6 +102,8 @@ def finish(runner: Runner) -> dict:
         with atomic(folder / 'result.json') as partial:
             partial.write_text(json.dumps(result, indent=1))
         runner.logger.info(f'Target: {summarize(result)}. Files: {folder}')
+        for warning in result['warnings']:
+            runner.logger.warning(warning)
     if runner.cfg.get('report', True):
         write_run_report(folder / 'report.html', result, model, earlier,
                          pair.source, after, before)

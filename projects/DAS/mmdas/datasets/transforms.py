@@ -25,9 +25,7 @@ class RandomCloudRotation:
         if not self.any_axis:
             quaternion[..., 1:3] = 0
         quaternion /= quaternion.norm(dim=-1, keepdim=True)
-        real, axis = quaternion[..., :1], quaternion[..., 1:]
-        turn = 2 * torch.linalg.cross(axis, points)
-        return points + real * turn + torch.linalg.cross(axis, turn)
+        return ops.rotate(points, quaternion)
 
 
 @TRANSFORMS.register_module()

@@ -1,6 +1,7 @@
 """Stages, hooks, selectors, model files, and building a Runner."""
 from .checkpoint_hook import SafeCheckpointHook
 from .config import build_config
+from .graph_selector import GraphSelector
 from .history_hook import HistoryHook
 from .log_hook import DeferredRuntimeInfoHook
 from .model_file import load_model
@@ -11,6 +12,6 @@ from .self_paced_hook import SelfPacedPseudoLabelHook
 
 __all__ = [
     'BFloat16OptimWrapper', 'DeferredRuntimeInfoHook', 'Evidence',
-    'HistoryHook', 'SafeCheckpointHook', 'SelfPacedPseudoLabelHook',
-    'build_config', 'build_runner', 'load_model'
+    'GraphSelector', 'HistoryHook', 'SafeCheckpointHook',
+    'SelfPacedPseudoLabelHook', 'build_config', 'build_runner', 'load_model'
 ]

@@ -87,6 +87,9 @@ def _apply_method(cfg: Config, method: str) -> None:
     """Replace the model and the stages, and fit them to the data's task."""
     segments = cfg.get('task') == 'segmentation'
     recipe = _read_method(method, segments)
+    sampler = cfg.train_dataloader.sampler
+    if cfg.get('method', {}).get('even'):  # It goes with the old method.
+        sampler.pop('even', None)
     cfg.model, cfg.stages = recipe.model, recipe.stages
     cfg.method = dict(recipe.get('method', {}), name=Path(method).stem)
     if 'custom_imports' in recipe:
@@ -98,6 +101,8 @@ def _apply_method(cfg: Config, method: str) -> None:
         if cfg.model.type == 'CloudClassifier':
             cfg.model = {**cfg.model, **read_config(_SEGMENTOR).model}
     cfg.train_dataloader.batch_size = cfg.method.get('batch_size', 18)
+    if cfg.method.get('even'):
+        sampler.even = True
     if cfg.method.get('open_set') and not cfg.get('open_set'):
         set_classes(cfg, cfg.get('known_classes') or cfg.class_names, True)
     set_classes(cfg, cfg.class_names, cfg.get('open_set', False))
@@ -138,7 +143,8 @@ def _apply_preset(cfg: Config, name: str) -> None:
     _set_by_type(cfg, preset.by_type)
     cfg.train_dataloader.batch_size = preset.batch_size
     cfg.train_cfg.val_interval = preset.val_interval
-    rescale(cfg.stages, preset.epochs, preset.max_circles)
+    rescale(cfg.stages, preset.epochs,
+            cfg.method.get('max_circles', preset.max_circles))
 
 
 def _refuse_misspelt(cfg: Config, options: dict) -> None:

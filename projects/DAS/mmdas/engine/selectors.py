@@ -5,12 +5,15 @@ with −1 for "not chosen". A row is a cloud or, in segmentation, a point.
 """
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from mmdet3d.registry import TASK_UTILS
 from torch import Tensor
+
+from .. import ops
 
 
 @dataclass
@@ -23,7 +26,7 @@ class Evidence:
         features (Tensor, optional): Global features (m, D), if rows are
             clouds.
         source (Callable, optional): Computes the source's global features
-            (s, D) and gives them with its labels (s,).
+            (s, D) and gives them with its labels, (s,) or (s, N).
     """
     scores: Tensor
     circle: int = 0
@@ -145,7 +148,40 @@ class VotingSelector:
     def __call__(self, evidence: Evidence) -> Tensor:
         assert evidence.source is not None and evidence.features is not None
         features, labels = evidence.source()
-        directions, k = F.normalize(features).T, min(self.k, len(labels))
-        votes = labels[torch.cat([(block @ directions).topk(k).indices
-                                  for block in evidence.features.split(1024)])]
+        votes = labels[ops.most_similar(evidence.features,
+                                        F.normalize(features), self.k)]
         return torch.where((votes == votes[:, :1]).all(1), votes[:, 0], -1)
+
+
+@TASK_UTILS.register_module()
+class ShareSelector(ConfidenceSelector):
+    """Choose points by confidence, after pulling the parts of each cloud
+    towards the shares that they have in the source.
+
+    Only parts that nearly every source cloud has are pulled.
+
+    Args:
+        limit (float): The largest factor on a probability, which keeps a part
+            that a scan lacks from being made up; 1 pulls nothing.
+        **kwargs: Arguments of :class:`ConfidenceSelector`.
+    """
+
+    def __init__(self, limit: float = 10.0, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.limit = limit
+
+    def __call__(self, evidence: Evidence) -> Tensor:
+        assert evidence.source is not None
+        labels, parts = evidence.source()[1], evidence.scores.size(1)
+        shares = torch.stack([(labels == part).float().mean(1)
+                              for part in range(parts)], dim=1)
+        common = (shares > 0).float().mean(0) >= 0.95
+        wanted = F.normalize(shares.mean(0), p=1, dim=0)
+        scores = pulled = evidence.scores.view(-1, labels.size(1), parts)
+        factors = torch.ones_like(scores[:, :1])
+        for _ in range(20):
+            change = wanted / pulled.mean(1, keepdim=True).clamp(min=1e-9)
+            factors = (factors * change.where(common, 1)).clamp(
+                1 / self.limit, self.limit)
+            pulled = F.normalize(scores * factors, p=1, dim=-1)
+        return super().__call__(replace(evidence, scores=pulled.flatten(0, 1)))

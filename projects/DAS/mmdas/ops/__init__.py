@@ -2,6 +2,7 @@
 from .batch_norm import edge_moments, fold_batch_norm, point_moments
 from .chamfer import chamfer_distance, masked_chamfer_distance, nearest_squared
 from .cosines import cosines
+from .diffusion import diffuse, half_whitened, most_similar
 from .geometry import (
     count_within,
     estimate_normals,
@@ -19,12 +20,14 @@ from .primitives import (
     pick_linear,
 )
 from .reversal import reverse_gradient
+from .rotation import rotate
 
 __all__ = [
     'argmax_points', 'block_size', 'chamfer_distance', 'cosines',
-    'count_within', 'edge_moments', 'estimate_normals', 'farthest_points',
-    'fold_batch_norm', 'full_precision', 'gather_max', 'knn', 'linear',
-    'masked_chamfer_distance', 'nearest', 'nearest_squared',
-    'neighbour_distances', 'pick_linear', 'point_moments', 'random_points',
-    'reverse_gradient', 'take'
+    'count_within', 'diffuse', 'edge_moments', 'estimate_normals',
+    'farthest_points', 'fold_batch_norm', 'full_precision', 'gather_max',
+    'half_whitened', 'knn', 'linear', 'masked_chamfer_distance',
+    'most_similar', 'nearest', 'nearest_squared', 'neighbour_distances',
+    'pick_linear', 'point_moments', 'random_points', 'reverse_gradient',
+    'rotate', 'take'
 ]

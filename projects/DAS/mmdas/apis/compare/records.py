@@ -14,8 +14,8 @@ from ...engine.model_file import plain
 from ...files import atomic
 from .plan import Cell
 
-_KEPT = ('metrics', 'metrics_before', 'per_class', 'wall_time', 'device',
-         'versions')
+_KEPT = ('metrics', 'metrics_before', 'estimated_accuracy', 'per_class',
+         'wall_time', 'device', 'versions')
 _TRAINING_CODE = ('ops', 'models', 'datasets', 'engine', 'evaluation')
 
 

@@ -1,0 +1,21 @@
+# DAS+ for parts: poses in place of cuts, and the source's shares of the parts
+# in place of similar clouds.
+_base_ = ['./das-plus.py']
+
+_view = dict(type='StrongView', cut=0.0, bend=0.8, stretch=0.15, noise=0.01)
+model = dict(
+    type='PartSegmentor',
+    head=dict(
+        _delete_=True,
+        type='PointHead',
+        channels=[256, 256, 128],
+        dropouts=[0.1, 0.1, 0]),
+    objectives=dict(
+        source=dict(corruption=_view), pseudo=dict(corruption=_view)))
+stages = dict(
+    phase1=dict(lr=8e-3),
+    phase2=dict(
+        lr=8e-3,
+        selector=dict(type='ShareSelector', threshold=0.6, step=0.0),
+        statistics='pseudo'))
+del _view

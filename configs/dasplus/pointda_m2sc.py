@@ -1,0 +1,4 @@
+_base_ = ['./pointda_base.py']
+train_dataloader = dict(dataset=dict(source='modelnet', target='scannet'))
+val_dataloader = dict(dataset=dict(domain='modelnet'))
+test_dataloader = dict(dataset=dict(domain='scannet'))

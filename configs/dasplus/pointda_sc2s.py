@@ -1,0 +1,4 @@
+_base_ = ['./pointda_base.py']
+train_dataloader = dict(dataset=dict(source='scannet', target='shapenet'))
+val_dataloader = dict(dataset=dict(domain='scannet'))
+test_dataloader = dict(dataset=dict(domain='shapenet'))

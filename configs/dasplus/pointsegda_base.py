@@ -1,0 +1,7 @@
+# Not yet run by us.
+_base_ = [
+    './das-plus_seg.py', '../_base_/datasets/pointsegda.py',
+    '../_base_/default_runtime.py'
+]
+model = dict(head=dict(num_classes=8))
+train_dataloader = dict(sampler=dict(even=True))

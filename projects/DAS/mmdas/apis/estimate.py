@@ -1,0 +1,68 @@
+"""Estimate a model's accuracy on the target, without the target's labels."""
+import numpy as np
+import torch
+
+from ..datasets import DomainDataset
+from ..evaluation import label_free
+from ..models import TaskModel
+from .outcome import Outcome
+
+# Neighbours agree more often among more clouds, so the number is fixed.
+_CLOUDS_PER_CLASS, _FEWEST_PER_CLASS = 50, 10
+_SOURCE_CLOUDS = 100
+
+
+def _some(total: int, count: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(total)[:count]
+
+
+@torch.no_grad()
+def _answers_when_augmented(model: TaskModel, dataset: DomainDataset,
+                            indices: np.ndarray) -> np.ndarray:
+    """Predict clouds after training's augmentation, with a fixed seed."""
+    points = torch.from_numpy(dataset.domain.points(indices))
+    preprocessor, training = model.data_preprocessor, model.training
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        for augment in preprocessor.augmentations:
+            points = augment(points)
+    model.eval()
+    answers = torch.cat([model(batch.to(preprocessor.device)).argmax(-1)
+                         for batch in points.split(32)])
+    model.train(training)
+    return answers.cpu().numpy()
+
+
+def estimate_accuracy(model: TaskModel, target: Outcome,
+                      source: DomainDataset | None) -> float | None:
+    """Estimate ``accuracy/top1`` in percent. Every rank must call this.
+
+    Args:
+        model (TaskModel): The model, with its training's augmentations.
+        target (Outcome): Its predictions; their labels are not read.
+        source (DomainDataset, optional): Labelled clouds, best held out.
+            Only a segmentor needs them.
+
+    Returns:
+        float | None: None if the classes have collapsed, since such a model
+        agrees with itself whatever the truth, or if the data are too few.
+    """
+    predicted, classes = target.scores.argmax(-1), target.scores.shape[-1]
+    if label_free.has_collapsed(predicted):
+        return None
+    if predicted.ndim == 2:
+        if not source:
+            return None
+        known = Outcome.of(model, source, _some(len(source), _SOURCE_CLOUDS))
+        labels = source.labels[known.indices]
+        if labels.shape != known.scores.shape[:2] or (labels < 0).all():
+            return None
+        return 100 * label_free.thresholded_confidence(
+            target.scores, known.scores, labels)
+    if len(predicted) < _FEWEST_PER_CLASS * classes:
+        return None
+    rows = _some(len(predicted), _CLOUDS_PER_CLASS * classes)
+    steady = predicted[rows] == _answers_when_augmented(
+        model, target.dataset, target.indices[rows])
+    return 100 * float(steady.mean()) * label_free.neighbour_agreement(
+        predicted[rows], target.features[rows])

@@ -1,0 +1,62 @@
+"""What can be said about predictions without their labels."""
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from .. import ops
+
+_NEIGHBOURS = 3
+_DOMINANT = 0.9  # The share of all answers at which one class has collapsed.
+_LOST = 0.05  # The part of an even share below which a class counts as lost.
+
+
+def neighbour_agreement(predicted: np.ndarray, features: np.ndarray) -> float:
+    """Give the share of each cloud's nearest clouds that have its answer.
+
+    Args:
+        predicted (np.ndarray): Each cloud's class, shape (n,).
+        features (np.ndarray): Its global feature, shape (n, D).
+    """
+    unit = ops.half_whitened(torch.from_numpy(features))
+    nearest = ops.most_similar(unit, unit, 1 + _NEIGHBOURS)[:, 1:].numpy()
+    return float((predicted[nearest] == predicted[:, None]).mean())
+
+
+def thresholded_confidence(scores: np.ndarray, source_scores: np.ndarray,
+                           source_labels: np.ndarray) -> float:
+    """Give the share of scores (..., C) that are as sure as a threshold,
+    set so that this share is the accuracy on the source (Garg et al., 2022).
+    """
+    labelled = source_labels >= 0
+    wrong = (source_scores.argmax(-1) != source_labels)[labelled].mean()
+    threshold = np.quantile(source_scores.max(-1)[labelled], wrong)
+    return float((scores.max(-1) >= threshold).mean())
+
+
+def has_collapsed(predicted: np.ndarray) -> bool:
+    """Tell whether nearly all answers are one class."""
+    return np.bincount(predicted.ravel()).max() >= _DOMINANT * predicted.size
+
+
+def collapse_warnings(predicted: np.ndarray,
+                      classes: Sequence[str]) -> list[str]:
+    """Warn of classes that take nearly all answers, or nearly none.
+
+    Under five answers for each class, either can be chance.
+    """
+    if predicted.size < 5 * len(classes):
+        return []
+    things = 'points' if predicted.ndim == 2 else 'clouds'
+    shares = np.bincount(predicted.ravel(),
+                         minlength=len(classes)) / predicted.size
+    advice = 'Check the up axis, and compare with --method source-only.'
+    if has_collapsed(predicted):
+        return [f"{shares.max():.0%} of the target's {things} are called "
+                f'{classes[shares.argmax()]}. Unless that is so, the classes '
+                f'have collapsed. {advice}']
+    lost = ', '.join(name for name, share in zip(classes, shares, strict=True)
+                     if share < _LOST / len(classes))
+    return [f"Hardly any of the target's {things} are called {lost}. If it "
+            f'has such {things}, the model misses them. {advice}'
+            ] if lost else []

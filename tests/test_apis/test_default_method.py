@@ -1,0 +1,57 @@
+"""What `mmdas adapt` does when it is given only two folders."""
+import json
+import shutil
+
+import pytest
+
+from mmdas_command import main
+from tests.common import TINY, changed, tiny_adapt, weights, words
+
+LONGER = {'train_dataloader.sampler.clouds_per_epoch': 120}
+
+
+@pytest.fixture(scope='module')
+def labelled(folders, tmp_path_factory):
+    """The scans in class folders, and in the wrong class folders."""
+    root = tmp_path_factory.mktemp('labelled')
+    names = sorted(path.name for path in folders[0].iterdir())
+    for shift, kind in enumerate(['right', 'wrong']):
+        for i, name in enumerate(names):
+            (folder := root / kind / names[i - shift]).mkdir(parents=True)
+            for path in folders[1].glob(f'{name}_*'):
+                shutil.copy(path, folder)
+    return root
+
+
+def test_target_labels_change_the_score_alone(folders, labelled, tmp_path):
+    right, wrong = (
+        tiny_adapt(folders[0], labelled / kind, tmp_path / kind, LONGER,
+                   method=None, epochs=6, target_up='y')
+        for kind in ('right', 'wrong'))
+    assert right['method'] == 'das-plus' and not right['warnings']
+    assert not changed(weights(tmp_path / 'right/model.pth'),
+                       weights(tmp_path / 'wrong/model.pth'))
+    assert right['metrics']['accuracy/top1'] >= 90
+    assert wrong['metrics']['accuracy/top1'] <= 10
+    assert min(r['estimated_accuracy'] for r in (right, wrong)) > 80
+
+
+def test_one_class_for_all_gets_a_warning_and_no_estimate(
+        folders, tmp_path, capsys):
+    (tmp_path / 'same').mkdir()
+    for i in range(30):
+        shutil.copy(folders[0] / 'chair/0.npy', tmp_path / f'same/{i}.npy')
+    main(['adapt', str(folders[0]), str(tmp_path / 'same'), '--epochs', '2',
+          '--preset', 'small', '--source-up', 'z', '--target-up', 'z',
+          '--work-dir', str(tmp_path / 'run'), *words(TINY)])
+    result = json.loads((tmp_path / 'run/result.json').read_text())
+    assert result['estimated_accuracy'] is None
+    assert 'collapsed' in result['warnings'][0]
+    assert result['warnings'][0] in capsys.readouterr().err
+
+
+def test_known_classes_choose_the_open_set_form(domains, tmp_path):
+    result = tiny_adapt(*domains, tmp_path, method=None, epochs=2,
+                        known=['chair', 'bed'])
+    assert result['method'] == 'os-das-plus'
+    assert result['circles'][0]['counts'][2] > 0

@@ -1,0 +1,65 @@
+import pytest
+import torch
+import torch.nn.functional as F
+from torch.testing import assert_close
+
+from mmdas.models import View
+from mmdas.models.strong_view import StrongView
+
+
+def numbered(clouds=40, count=200):
+    """Spheres whose points are labelled with their own row."""
+    points = 3 * F.normalize(torch.randn(clouds, count, 3), dim=-1) + 5
+    return View(points, torch.arange(count).repeat(clouds, 1))
+
+
+def origins(before, after):
+    return torch.stack([x[rows] for x, rows in zip(
+        before.points, after.labels, strict=True)])
+
+
+def test_the_centre_and_the_radius_stay():
+    before = numbered()
+    old, new = before.points, StrongView(bend=1.0)(before).points
+    assert_close(new.mean(1), old.mean(1))
+    assert_close(*((x - x.mean(1, True)).norm(dim=-1).amax(1)
+                   for x in (new, old)))
+
+
+def test_with_no_strength_each_point_keeps_its_place_and_label():
+    before = numbered()
+    after = StrongView(cut=0, stretch=0, noise=0)(before)
+    assert after.labels.sort().values.equal(before.labels)
+    assert_close(after.points, origins(before, after))
+
+
+def test_a_cut_takes_one_side_and_no_more_than_its_share():
+    before = numbered()
+    after = StrongView(cut=0.4)(before)
+    kept = F.one_hot(after.labels, 200).any(1)
+    shares = kept.float().mean(1)
+    assert 0.6 <= shares.min() < 0.65 and shares.max() > 0.95
+    for points, mine in zip(before.points - 5, kept, strict=True):
+        # A cap of up to 40% of a sphere has its middle far from the centre.
+        assert mine.all() or points[~mine].mean(0).norm() > 1.4
+
+
+def test_stretching_scales_each_axis_within_its_limits():
+    before = numbered()
+    after = StrongView(cut=0, stretch=0.2, noise=0)(before)
+    old, new = (x - x.mean(1, True)
+                for x in (origins(before, after), after.points))
+    factors = new.std(1) / old.std(1)
+    assert_close(new, old * factors[:, None], atol=1e-4, rtol=0)
+    assert 1.3 < (factors.amax(1) / factors.amin(1)).max() <= 1.2 / 0.8
+
+
+def test_bending_moves_points_but_keeps_neighbours_together():
+    before = numbered()
+    before.points[..., :2] *= 0.3
+    after = StrongView(cut=0, bend=0.8, stretch=0, noise=0)(before)
+    old = origins(before, after)
+    near = torch.cdist(old, old).topk(2, largest=False)
+    gaps = torch.cdist(after.points, after.points).gather(2, near.indices)
+    assert (after.points - old).norm(dim=-1).amax(1).median() > 0.2
+    assert (gaps / near.values)[..., 1].median() == pytest.approx(1, abs=0.1)
