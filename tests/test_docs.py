@@ -1,0 +1,138 @@
+"""Follow the manual: its links, commands and snippets, page by page.
+
+Commands run as they are written, with options added that make them short.
+"""
+import functools
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from mmdas import apis
+from mmdas_command import main
+from tests.common import (
+    ROOT,
+    TINY,
+    save,
+    shape,
+    tiny_adapt,
+    words,
+    write_pointda,
+)
+
+PAGES = [ROOT / 'README.md', ROOT / 'projects/DAS/README.md',
+         *sorted(ROOT.glob('docs/*.md')), *sorted(ROOT.glob('configs/*/*.md'))]
+each_page = pytest.mark.parametrize(
+    'page', PAGES, ids=lambda path: str(path.relative_to(ROOT)))
+BLOCK = re.compile(r'^```(\w*)\n(.*?)^```', re.M | re.S)
+SHORT = ['--preset', 'small', '--epochs', '2']
+# Lines that cannot run here, and why or what checks them instead.
+ELSEWHERE = {
+    r'source |pip ': 'they are how this environment was made',
+    r'mmdas data download': 'test_download.py, from a local server',
+    r'tools/\w+\.sh': 'test_tools.py runs the launchers',
+    r'sbatch ': 'it needs a cluster',
+    r'python (-m pytest|tools/(benchmark|latency)\.py)': 'they are checks',
+    r'.* DATA\b': 'they need the real shapes',
+}
+
+
+@pytest.fixture(scope='module')
+def template(tmp_path_factory):
+    """A folder with every file that the manual takes for granted."""
+    root = tmp_path_factory.mktemp('manual')
+    for kind in (1, 2, 5):
+        for i in range(12):
+            save(root / f'cad/class{kind}/{i}.npy', shape(kind, i))
+            save(root / f'scans/class{kind}/{i}.xyz', shape(kind, 50 + i))
+    save(root / 'new-scans/0.npy', shape(1, 98))
+    save(root / 'new-scans/1.npy', shape(2, 99))
+    (root / 'one-more.ply').write_text(
+        'ply\nformat ascii 1.0\nelement vertex 200\n' +
+        ''.join(f'property float {axis}\n' for axis in 'xyz') +
+        'end_header\n' + (root / 'scans/class1/0.xyz').read_text())
+    (root / 'mine.py').write_text("extends = 'spl'\n")
+    write_pointda(root / 'data/PointDA_data')
+    tiny_adapt(root / 'cad', root / 'scans', root / 'RUN',
+               {'train_dataloader.sampler.clouds_per_epoch': 120})
+    shutil.copy(root / 'RUN/model.pth', root)
+    return root
+
+
+def run_command(line):
+    argv = shlex.split(line, comments=True)
+    while '=' in argv[0]:  # A variable that matters only on a GPU.
+        del argv[0]
+    if argv[0] == 'make':
+        subprocess.run(['make', '-n', '-C', ROOT, *argv[1:]], check=True,
+                       capture_output=True)
+        return
+    if any(re.match(pattern, line) for pattern in ELSEWHERE):
+        assert all((ROOT / word).exists() for word in argv
+                   if word.startswith(('tools/', 'configs/', 'tests/')))
+        return
+    if argv[0] == 'python':
+        if not (tool := re.fullmatch(r'tools/(train|test)\.py', argv[1])):
+            subprocess.run([sys.executable, *argv[1:]], check=True)
+            return
+        argv[:2] = 'mmdas', tool[1]
+    assert argv.pop(0) == 'mmdas', f'Nothing here can run: {line}'
+    if '--from' in argv:
+        argv += SHORT[2:]
+    elif argv[0] == 'train':  # A preset would rename its folder.
+        argv += SHORT[2:] + words(TINY)
+    elif argv[0] == 'adapt':
+        argv += SHORT + words(TINY)
+    elif argv[0] == 'compare':  # This builds and checks each run's config.
+        argv += [*SHORT, '--seeds', '0', '--jobs', '0']
+        argv += ['--methods', 'das'] * ('--methods' not in argv)
+    main(argv)
+
+
+@each_page
+def test_a_page_s_commands_and_snippets_run(page, template, tmp_path,
+                                            monkeypatch):
+    monkeypatch.chdir(shutil.copytree(template, tmp_path / 'work'))
+    for name in ('configs', 'tools'):
+        (tmp_path / 'work' / name).symlink_to(ROOT / name)
+    text = page.read_text()
+    if re.search(r'work_dirs(/run/|\n)', text):  # It speaks of an earlier run.
+        shutil.copytree('RUN', 'work_dirs/run')
+    monkeypatch.syspath_prepend('.')
+    monkeypatch.setattr(apis, 'adapt', functools.partial(
+        apis.adapt, preset='small', epochs=2, source_up='z', cfg_options=TINY))
+    for language, code in BLOCK.findall(text):
+        if language == 'bash':
+            for line in code.splitlines():
+                run_command(line)
+        elif language == 'python':
+            if name := re.match(r'# (\w+\.py)\n', code):
+                (tmp_path / 'work' / name[1]).write_text(code)
+            else:
+                exec(compile(code, page.name, 'exec'), {})
+
+
+def anchors(page):
+    titles = re.findall(r'^#+ (.*)', BLOCK.sub('', page.read_text()), re.M)
+    return {re.sub(r'[^\w -]', '', title).lower().replace(' ', '-')
+            for title in titles}
+
+
+@each_page
+def test_a_page_s_links_lead_somewhere(page):
+    broken = [
+        f'{path}#{anchor}' for path, anchor in re.findall(
+            r'\]\((?!http)([^)#]*)#?([^)]*)\)', page.read_text())
+        if not (target := page.parent / path if path else page).exists()
+        or anchor and anchor not in anchors(target)
+    ]
+    assert not broken
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text()
+    assert [page.name for page in ROOT.glob('docs/*.md')
+            if f'(docs/{page.name})' not in readme] == []
