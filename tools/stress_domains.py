@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 
 # The share of each class that a variant of `scan` keeps, in both splits.
-SHARES = {
+SHARES: dict[str, dict[str, float]] = {
     'scan-skewed': dict(chair=1, table=0.63, cabinet=0.4, sofa=0.25,
                         lamp=0.16, monitor=0.1),
     'scan-missing': dict(lamp=0, sofa=0),

@@ -1,4 +1,6 @@
 """Selectors under which similar clouds share their predictions."""
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from mmdet3d.registry import TASK_UTILS
@@ -86,8 +88,8 @@ class NoveltySelector(GraphSelector):
         **kwargs: Arguments of :class:`GraphSelector`.
     """
 
-    def __init__(self, margin: float = 0.25, **kwargs: float) -> None:
-        super().__init__(**kwargs)  # type: ignore[arg-type]
+    def __init__(self, margin: float = 0.25, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
         self.margin = margin
 
     def _novelty(self, known: Tensor, evidence: Evidence) -> Tensor:

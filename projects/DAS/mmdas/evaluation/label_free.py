@@ -53,8 +53,8 @@ def collapse_warnings(predicted: np.ndarray,
     advice = 'Check the up axis, and compare with --method source-only.'
     if has_collapsed(predicted):
         return [f"{shares.max():.0%} of the target's {things} are called "
-                f'{classes[shares.argmax()]}. Unless that is so, the classes '
-                f'have collapsed. {advice}']
+                f'{classes[int(shares.argmax())]}. Unless that is so, the '
+                f'classes have collapsed. {advice}']
     lost = ', '.join(name for name, share in zip(classes, shares, strict=True)
                      if share < _LOST / len(classes))
     return [f"Hardly any of the target's {things} are called {lost}. If it "

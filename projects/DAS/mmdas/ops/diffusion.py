@@ -5,6 +5,7 @@ from torch import Tensor
 
 _DIRECTIONS = 64  # Principal directions of the features that are compared.
 _ROUNDS = 30
+_BLOCK = 1 << 23  # Products held at once.
 
 
 def half_whitened(features: Tensor) -> Tensor:
@@ -24,7 +25,7 @@ def most_similar(queries: Tensor, keys: Tensor, k: int) -> Tensor:
     """Find the k of keys (s, D) with the largest products with each of
     queries (m, D), as indices (m, k)."""
     return torch.cat([(block @ keys.T).topk(min(k, len(keys))).indices
-                      for block in queries.split(1024)])
+                      for block in queries.split(max(1, _BLOCK // len(keys)))])
 
 
 def diffuse(values: Tensor, features: Tensor, k: int, share: float) -> Tensor:
