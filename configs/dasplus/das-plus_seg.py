@@ -16,6 +16,5 @@ stages = dict(
     phase1=dict(lr=8e-3),
     phase2=dict(
         lr=8e-3,
-        selector=dict(type='ShareSelector', threshold=0.6, step=0.0),
-        statistics='pseudo'))
+        selector=dict(type='ShareSelector', threshold=0.6, step=0.0)))
 del _view

@@ -16,10 +16,6 @@ def clusters(*sizes):
     return 12 * F.one_hot(labels, 8) + torch.randn(len(labels), 8), labels
 
 
-def scores_for(answers, classes, sureness=2.0):
-    return (sureness * F.one_hot(answers, classes)).softmax(1)
-
-
 def test_diffusion_solves_its_equation():
     features, values = torch.randn(40, 6), torch.rand(40, 3)
     u, s, _ = torch.linalg.svd(features - features.mean(0), False)
@@ -44,16 +40,25 @@ def test_otsu_has_the_least_spread_within_its_groups():
                                    (200, 0, 200)])
 def test_neighbours_mend_stray_answers_whatever_the_class_sizes(sizes):
     features, truth = clusters(*sizes)
-    answers = torch.where(torch.arange(len(truth)) % 7 > 0, truth,
-                          (truth + 1) % 3)
-    labels = GraphSelector()(Evidence(scores_for(answers, 3), 0, features))
+    stray = torch.arange(len(truth)) % 7 == 0
+    answers = torch.where(stray, 2 * (truth == 0), truth)
+    scores = (F.one_hot(answers, 3) * (3.0 - 2 * stray[:, None])).softmax(1)
+    labels = GraphSelector()(Evidence(scores, 0, features))
     assert (labels == truth).float().mean() > 0.99
+
+
+def test_a_class_that_the_graph_outvotes_keeps_its_surer_half():
+    features, _ = clusters(300)
+    logits = torch.tensor([3.0, 0]).repeat(300, 1)
+    logits[:4, 1] = torch.tensor([4, 7, 5, 6])
+    labels = GraphSelector()(Evidence(logits.softmax(1), 0, features))
+    assert labels.nonzero().flatten().tolist() == [1, 3]
 
 
 def test_a_doubtful_group_goes_to_the_overlooked_class_only_if_sizes_allow():
     def label_of_doubtful(*sizes):
         features, group = clusters(*sizes)
-        scores = torch.tensor([[0.95, 0.05], [0.05, 0.95], [0.55, 0.45]])
+        scores = torch.tensor([[0.95, 0.05], [0.05, 0.95], [0.6, 0.4]])
         labels = GraphSelector()(Evidence(scores[group], 0, features))
         return labels[group == 2].unique().tolist()
 
