@@ -36,7 +36,7 @@ ELSEWHERE = {
     r'tools/\w+\.sh': 'test_tools.py runs the launchers',
     r'sbatch ': 'it needs a cluster',
     r'python (-m pytest|tools/(benchmark|latency)\.py)': 'they are checks',
-    r'.* DATA\b': 'they need the real shapes',
+    r'.* (DATA|stress)\b': 'they need the real shapes',
 }
 
 
