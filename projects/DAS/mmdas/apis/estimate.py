@@ -5,15 +5,12 @@ import torch
 from ..datasets import DomainDataset
 from ..evaluation import label_free
 from ..models import TaskModel
+from ..visualization.predicted import sample
 from .outcome import Outcome
 
 # Neighbours agree more often among more clouds, so the number is fixed.
 _CLOUDS_PER_CLASS, _FEWEST_PER_CLASS = 50, 10
 _SOURCE_CLOUDS = 100
-
-
-def _some(total: int, count: int) -> np.ndarray:
-    return np.random.default_rng(0).permutation(total)[:count]
 
 
 @torch.no_grad()
@@ -53,7 +50,7 @@ def estimate_accuracy(model: TaskModel, target: Outcome,
     if predicted.ndim == 2:
         if not source:
             return None
-        known = Outcome.of(model, source, _some(len(source), _SOURCE_CLOUDS))
+        known = Outcome.of(model, source, sample(len(source), _SOURCE_CLOUDS))
         labels = source.labels[known.indices]
         if labels.shape != known.scores.shape[:2] or (labels < 0).all():
             return None
@@ -61,7 +58,7 @@ def estimate_accuracy(model: TaskModel, target: Outcome,
             target.scores, known.scores, labels)
     if len(predicted) < _FEWEST_PER_CLASS * classes:
         return None
-    rows = _some(len(predicted), _CLOUDS_PER_CLASS * classes)
+    rows = sample(len(predicted), _CLOUDS_PER_CLASS * classes)
     steady = predicted[rows] == _answers_when_augmented(
         model, target.dataset, target.indices[rows])
     return 100 * float(steady.mean()) * label_free.neighbour_agreement(
