@@ -29,6 +29,8 @@ each_page = pytest.mark.parametrize(
     'page', PAGES, ids=lambda path: str(path.relative_to(ROOT)))
 BLOCK = re.compile(r'^```(\w*)\n(.*?)^```', re.M | re.S)
 SHORT = ['--preset', 'small', '--epochs', '2']
+# At the published size, PointDAN picks 64 of each cloud's points as nodes.
+FULL_WIDTH = TINY | {key: 64 for key in TINY if key.endswith('num_points')}
 # Lines that cannot run here, and why or what checks them instead.
 ELSEWHERE = {
     r'source |pip ': 'they are how this environment was made',
@@ -83,7 +85,7 @@ def run_command(line):
     if '--from' in argv:
         argv += SHORT[2:]
     elif argv[0] == 'train':  # A preset would rename its folder.
-        argv += SHORT[2:] + words(TINY)
+        argv += SHORT[2:] + words(FULL_WIDTH)
     elif argv[0] == 'adapt':
         argv += SHORT + words(TINY)
     elif argv[0] == 'compare':  # This builds and checks each run's config.

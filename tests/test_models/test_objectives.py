@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch.testing import assert_close
 
+from mmdas.errors import MMDASError
 from mmdas.models import CloudHead, View
 from mmdas.models.heads import TwinHead
 from mmdas.models.nodes import AdaptiveNodes
@@ -198,3 +199,8 @@ def test_nodes_move_pool_and_spread_as_the_loops_say():
     assert_close(
         out[0, 17],
         torch.cat([x[17], weights @ node_feat[0, near] / weights.sum()]))
+
+
+def test_more_nodes_than_points_are_refused():
+    with pytest.raises(MMDASError, match='num_nodes=64.* 48 points'):
+        AdaptiveNodes(4)(torch.rand(1, 48, 3), torch.rand(1, 48, 4))

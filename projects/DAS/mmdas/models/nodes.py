@@ -4,6 +4,7 @@ from mmdet3d.registry import MODELS
 from torch import Tensor, nn
 
 from .. import ops
+from ..errors import MMDASError
 from .layers import Dense
 
 
@@ -30,6 +31,11 @@ class AdaptiveNodes(nn.Module):
     def forward(self, xyz: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
         """Give the points' features with their nodes' appended, (B, N, 2C),
         and the nodes' (B, num_nodes, C)."""
+        if max(self.num_nodes, self.k) > xyz.size(1):
+            raise MMDASError(
+                f"The backbone's `nodes` have num_nodes={self.num_nodes} and "
+                f'k={self.k}, but each cloud has {xyz.size(1)} points. Lower '
+                "them, or raise the datasets' `num_points`.")
 
         def squared_gaps(nodes: Tensor) -> Tensor:
             return (nodes[:, :, None] - xyz[:, None]).square().sum(-1)
