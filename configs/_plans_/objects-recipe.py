@@ -3,7 +3,11 @@ _base_ = ['./objects.py']
 
 pairs = {'modelnet→scan': _base_.pairs['modelnet→scan'], '_delete_': True}
 _without = {
-    'self-training': {'stages.phase1.epochs': 120, 'stages.phase2': None},
+    'self-training': {'stages.phase1.epochs': 200, 'stages.phase2': None},
+    'extra epochs': {
+        'stages.phase1.epochs': 20,
+        'stages.phase2.epochs': [10] * 10
+    },
     'strong views': {
         'model.objectives.source.corruption': None,
         'model.objectives.pseudo.corruption': None

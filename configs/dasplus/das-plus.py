@@ -1,7 +1,8 @@
 # Self-training on strong views, with labels that similar clouds agree on.
 _base_ = ['../_base_/models/classifier.py']
 
-method = dict(name='das-plus', even=True, max_circles=20)
+# Its steps are cheap, so 200 small epochs take less time than DAS's 120.
+method = dict(name='das-plus', even=True, small=dict(epochs=200))
 model = dict(
     head=dict(dropout=0.1),
     objectives=dict(
@@ -11,9 +12,9 @@ stages = dict(
     phase1=dict(
         epochs=20, lr=3e-3, objectives=dict(source=1.0), adapters=False),
     phase2=dict(
-        epochs=[5] * 20,
+        epochs=[10] * 10,
         lr=3e-3,
-        restart=False,
         objectives=dict(source=1.0, pseudo=1.0),
         selector=dict(type='GraphSelector'),
+        statistics='pseudo',
         adapters=False))

@@ -2,7 +2,9 @@
 # in place of similar clouds.
 _base_ = ['./das-plus.py']
 
-_view = dict(type='StrongView', cut=0.0, bend=0.8, stretch=0.15, noise=0.01)
+method = dict(small=dict(epochs=120, max_circles=20))
+_view = dict(
+    type='StrongView', cut=0.0, bend=0.4, swing=2.4, stretch=0.15, noise=0.01)
 model = dict(
     type='PartSegmentor',
     head=dict(
@@ -15,6 +17,9 @@ model = dict(
 stages = dict(
     phase1=dict(lr=8e-3),
     phase2=dict(
+        epochs=[5] * 20,
         lr=8e-3,
+        restart=False,
+        statistics=None,
         selector=dict(type='ShareSelector', threshold=0.6, step=0.0)))
 del _view

@@ -7,13 +7,17 @@ from torch.testing import assert_close
 from mmdas import ops
 from mmdas.engine import Evidence
 from mmdas.engine.graph_selector import GraphSelector, NoveltySelector, otsu
-from mmdas.engine.selectors import ShareSelector
+from mmdas.engine.selectors import ShareSelector, Source
 
 
 def clusters(*sizes):
     """Give features around one axis for each class, and their classes."""
     labels = torch.arange(len(sizes)).repeat_interleave(torch.tensor(sizes))
     return 12 * F.one_hot(labels, 8) + torch.randn(len(labels), 8), labels
+
+
+def given(features, labels):
+    return Source(lambda: features, lambda: labels)
 
 
 def test_diffusion_solves_its_equation():
@@ -24,7 +28,8 @@ def test_diffusion_solves_its_equation():
         1, torch.cdist(unit, unit).argsort(1)[:, :4], 1.0)
     average = F.normalize(links + links.T, p=1)
     expected = torch.linalg.solve(torch.eye(40) - 0.6 * average, 0.4 * values)
-    assert_close(ops.diffuse(values, features, 4, 0.6), expected)
+    actual = ops.diffuse(values, ops.similar_links(features, 4), 0.6)
+    assert_close(actual, expected)
 
 
 def test_otsu_has_the_least_spread_within_its_groups():
@@ -75,7 +80,7 @@ def test_novel_clouds_are_found_whatever_their_share(unknown, wavers):
     scores = 2 * F.one_hot(answers, 3) + 0.2 * torch.randn(len(truth), 3)
     scores[truth == 2] /= 1 + wavers
     labels = NoveltySelector()(
-        Evidence(scores.softmax(1), 0, features, lambda: source))
+        Evidence(scores.softmax(1), 0, features, given(*source)))
     chosen = labels >= 0
     assert chosen.float().mean() > 0.7
     assert (labels == truth)[chosen].float().mean() > 0.9
@@ -85,7 +90,7 @@ def test_novel_clouds_are_found_whatever_their_share(unknown, wavers):
 def test_two_equal_clouds_get_valid_labels(selector):
     source = torch.ones(2, 4), torch.tensor([0, 1])
     labels = selector(Evidence(torch.eye(3)[[0, 0]], 0, torch.ones(2, 4),
-                               lambda: source))
+                               given(*source)))
     assert labels[0] == labels[1] and labels[0] in (-1, 0)
 
 
@@ -95,7 +100,7 @@ def test_parts_are_pulled_to_the_source_s_shares_but_not_made_up():
     # One cloud has its border too high, and the other has no upper part.
     upper = torch.cat([(8 * (height - 0.7)).sigmoid(), 0 * height + 1e-3])
     evidence = Evidence(torch.stack([1 - upper, upper], 1),
-                        source=lambda: (None, source))
+                        source=given(None, source))
     labels = ShareSelector(threshold=0)(evidence).view(2, 100)
     assert labels.sum(1).tolist() == [50, 0]
 

@@ -66,5 +66,6 @@ def test_votes_go_by_angle_and_must_be_unanimous():
     source = torch.tensor([[9.0, 0], [1, 0.1], [0, 1], [0.1, 50]])
     target = torch.tensor([[0.1, 0], [0, 3], [1, 1.05]])
     evidence = Evidence(torch.ones(3, 5), 0, target,
-                        lambda: (source, torch.tensor([4, 4, 2, 2])))
+                        s.Source(lambda: source,
+                                 lambda: torch.tensor([4, 4, 2, 2])))
     assert s.VotingSelector(k=2)(evidence).tolist() == [4, 2, -1]

@@ -1,9 +1,11 @@
 import pytest
 import torch
 import torch.nn.functional as F
+from scipy.sparse.csgraph import dijkstra
 from torch.testing import assert_close
 
-from mmdas.models import View
+from mmdas import ops
+from mmdas.models import View, poses
 from mmdas.models.strong_view import StrongView
 
 
@@ -20,7 +22,7 @@ def origins(before, after):
 
 def test_the_centre_and_the_radius_stay():
     before = numbered()
-    old, new = before.points, StrongView(bend=1.0)(before).points
+    old, new = before.points, StrongView(bend=1, swing=1)(before).points
     assert_close(new.mean(1), old.mean(1))
     assert_close(*((x - x.mean(1, True)).norm(dim=-1).amax(1)
                    for x in (new, old)))
@@ -63,3 +65,27 @@ def test_bending_moves_points_but_keeps_neighbours_together():
     gaps = torch.cdist(after.points, after.points).gather(2, near.indices)
     assert (after.points - old).norm(dim=-1).amax(1).median() > 0.2
     assert (gaps / near.values)[..., 1].median() == pytest.approx(1, abs=0.1)
+
+
+def test_path_lengths_are_dijkstra_s():
+    points = torch.rand(1, 400, 3).double()
+    gaps = torch.cdist(points[0], points[0])
+    steps = gaps * (gaps.argsort(1).argsort(1) < 8)
+    expected = torch.from_numpy(dijkstra(steps.T.numpy(), indices=[3, 7])).T
+    actual = ops.path_lengths(points, torch.tensor([[3, 7]]), k=8)
+    assert_close(actual[0], expected)
+
+
+def test_a_swing_parts_two_legs_that_stand_side_by_side():
+    height = torch.linspace(-0.95, 0.95, 60)
+    legs = torch.cat([torch.stack([0 * height + x, 0 * height, height], 1)
+                      for x in (-0.1, 0.1)])
+    posed = poses.swing(legs.repeat(50, 1, 1), 1.5)
+    assert (posed[:, 0] - posed[:, 60]).norm(dim=-1).median() > 0.3
+    steps = posed.view(50, 2, 60, 3).diff(dim=2).norm(dim=-1)
+    assert steps.median() == pytest.approx(1.9 / 59, rel=0.02)
+
+
+def test_a_cloud_of_one_repeated_point_stays_finite():
+    view = StrongView(bend=1, swing=1)(View(torch.ones(2, 8, 3)))
+    assert view.points.isfinite().all()

@@ -1,5 +1,5 @@
-# The size at which a DAS run takes minutes on two CPU cores. Every method
-# gets the same 2,400 updates.
+# The size at which a DAS run takes minutes on two CPU cores. Every
+# published method gets the same 2,400 updates.
 _base_ = ['./safeguards.py']
 
 epochs = 120

@@ -3,9 +3,9 @@ import numpy as np
 import torch
 
 from ..datasets import DomainDataset
+from ..datasets.sampler import fixed_sample
 from ..evaluation import label_free
 from ..models import TaskModel
-from ..visualization.predicted import sample
 from .outcome import Outcome
 
 # Neighbours agree more often among more clouds, so the number is fixed.
@@ -50,7 +50,8 @@ def estimate_accuracy(model: TaskModel, target: Outcome,
     if predicted.ndim == 2:
         if not source:
             return None
-        known = Outcome.of(model, source, sample(len(source), _SOURCE_CLOUDS))
+        known = Outcome.of(model, source,
+                           fixed_sample(len(source), _SOURCE_CLOUDS))
         labels = source.labels[known.indices]
         if labels.shape != known.scores.shape[:2] or (labels < 0).all():
             return None
@@ -58,7 +59,7 @@ def estimate_accuracy(model: TaskModel, target: Outcome,
             target.scores, known.scores, labels)
     if len(predicted) < _FEWEST_PER_CLASS * classes:
         return None
-    rows = sample(len(predicted), _CLOUDS_PER_CLASS * classes)
+    rows = fixed_sample(len(predicted), _CLOUDS_PER_CLASS * classes)
     steady = predicted[rows] == _answers_when_augmented(
         model, target.dataset, target.indices[rows])
     return 100 * float(steady.mean()) * label_free.neighbour_agreement(

@@ -4,19 +4,22 @@ from pathlib import Path
 from mmengine.dist import is_main_process
 
 from ..datasets import DomainDataset
+from ..datasets.sampler import fixed_sample
 from ..files import atomic
 from ..models import TaskModel
 from ..visualization import examples, probes
 from ..visualization.gallery import Gallery
-from ..visualization.predicted import MAP_CLOUDS, Predicted, sample
+from ..visualization.predicted import MAP_CLOUDS, Predicted
 from .outcome import Outcome
 
 
 def _domains(model: TaskModel, source: DomainDataset | None,
              target: Outcome) -> dict[str, Predicted]:
     """Predict as much of the source as is shown; every rank must call this."""
-    outcomes = dict(Source=Outcome.of(
-        model, source, sample(len(source), MAP_CLOUDS))) if source else {}
+    outcomes = {}
+    if source:
+        shown = fixed_sample(len(source), MAP_CLOUDS)
+        outcomes['Source'] = Outcome.of(model, source, shown)
     return {
         name: Predicted.of(o.dataset, o.indices, o.scores, o.features)
         for name, o in dict(outcomes, Target=target).items()

@@ -1,4 +1,5 @@
 """The datasets: one domain for scoring, and a pair of them for training."""
+import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -61,6 +62,11 @@ class DomainDataset(Dataset):
         if not self.open_set or (labels < 0).all():
             return labels
         return self.domain.labels(self.classes, other=len(self.classes))
+
+    @property
+    def label_digest(self) -> str:
+        """A hash of the labels, which that of the clouds leaves out."""
+        return hashlib.sha256(self.labels.tobytes()).hexdigest()
 
     @property
     def metainfo(self) -> dict:

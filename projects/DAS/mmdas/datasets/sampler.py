@@ -13,6 +13,12 @@ from ..errors import MMDASError
 STREAMS = ('source', 'target', 'pseudo', 'oracle')
 
 
+def fixed_sample(size: int, count: int) -> np.ndarray:
+    """Choose at most ``count`` of ``size`` indices, at random but always
+    the same."""
+    return np.random.default_rng(0).permutation(size)[:count]
+
+
 def _cycle(pool: np.ndarray, count: int,
            rng: np.random.Generator) -> np.ndarray:
     """Draw from a pool without replacement, refilling it when it is empty."""

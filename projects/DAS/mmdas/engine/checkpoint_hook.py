@@ -1,5 +1,4 @@
 """Checkpoints that are whole, safe to open, and resumed only by their run."""
-import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ from mmengine.fileio import LocalBackend, register_backend
 from mmengine.hooks import CheckpointHook
 from mmengine.runner import Runner
 
+from ..datasets import DomainDataset
 from ..errors import MMDASError
 from ..files import atomic
 from .model_file import describe, plain, save_model
@@ -33,21 +33,16 @@ def _flatten(value: Any, prefix: str = '') -> dict[str, Any]:
     }
 
 
-def _source_labels(runner: Runner) -> str | None:
-    """Hash the source's labels, which the hash of the data leaves out."""
-    source = getattr(runner.train_dataloader.dataset, 'source', None)
-    labels = getattr(source, 'labels', None)
-    return (None if labels is None else
-            hashlib.sha256(labels.tobytes()).hexdigest()[:12])
-
-
 def _identity(runner: Runner) -> dict[str, Any]:
     """Collect what a resumed run must share with the one that it resumes."""
     cfg, loader = runner.cfg, runner.cfg.train_dataloader
     model = {k: v for k, v in cfg.model.items() if k != 'data_preprocessor'}
+    pair = runner.train_dataloader.dataset
+    source = getattr(pair, 'source', None)
     return _flatten(plain(dict(
-        dataset=runner.train_dataloader.dataset.metainfo,
-        source_labels=_source_labels(runner),
+        dataset=pair.metainfo,
+        source_labels=(source.label_digest[:12]
+                       if isinstance(source, DomainDataset) else None),
         model=model,
         data_preprocessor=cfg.get('data_preprocessor'),
         stages=cfg.get('stages'),

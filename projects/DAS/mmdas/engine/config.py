@@ -143,8 +143,8 @@ def _apply_preset(cfg: Config, name: str) -> None:
     _set_by_type(cfg, preset.by_type)
     cfg.train_dataloader.batch_size = preset.batch_size
     cfg.train_cfg.val_interval = preset.val_interval
-    rescale(cfg.stages, preset.epochs,
-            cfg.method.get('max_circles', preset.max_circles))
+    length = dict(epochs=preset.epochs, max_circles=preset.max_circles)
+    rescale(cfg.stages, **length | cfg.method.get(name, {}))
 
 
 def _refuse_misspelt(cfg: Config, options: dict) -> None:

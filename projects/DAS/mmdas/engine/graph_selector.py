@@ -39,23 +39,23 @@ class GraphSelector:
         self.k, self.share = k, share
         self._surest = ConfidenceSelector(threshold=1.0, min_ratio=min_ratio)
 
-    def _smooth(self, values: Tensor, evidence: Evidence) -> Tensor:
+    def _links(self, evidence: Evidence) -> Tensor:
         assert evidence.features is not None
         clouds, classes = evidence.scores.shape
         k = max(1, min(self.k, round(clouds / classes / 10)))
-        return ops.diffuse(values, evidence.features, k, self.share)
+        return ops.similar_links(evidence.features, k)
 
-    def _label(self, scores: Tensor, evidence: Evidence) -> Tensor:
+    def _label(self, scores: Tensor, links: Tensor) -> Tensor:
         means = scores.mean(0).clamp(min=1e-6)
         spread = max(float(means.log().std(correction=0)), self.bias)
         power = self.correction * (self.bias / spread)**2
         corrected = F.normalize(scores / means**power, p=1)
         surest = self._surest(Evidence(corrected))
-        return torch.where(surest < 0,
-                           self._smooth(corrected, evidence).argmax(1), surest)
+        smooth = ops.diffuse(corrected, links, self.share)
+        return torch.where(surest < 0, smooth.argmax(1), surest)
 
     def __call__(self, evidence: Evidence) -> Tensor:
-        return self._label(evidence.scores, evidence)
+        return self._label(evidence.scores, self._links(evidence))
 
 
 def otsu(values: Tensor) -> Tensor:
@@ -92,24 +92,27 @@ class NoveltySelector(GraphSelector):
         super().__init__(**kwargs)
         self.margin = margin
 
-    def _novelty(self, known: Tensor, evidence: Evidence) -> Tensor:
-        assert evidence.source is not None and evidence.features is not None
-        features, labels = evidence.source()
-        seeds = torch.cat(
-            [torch.zeros_like(known), F.one_hot(labels, known.size(1))])
-        reach = ops.diffuse(seeds, torch.cat([evidence.features, features]),
-                            self.k, self.share)[:len(known)].amax(1)
+    def _novelty(self, known: Tensor, links: Tensor,
+                 evidence: Evidence) -> Tensor:
+        assert evidence.source and evidence.features is not None
+        seeds = torch.cat([torch.zeros_like(known),
+                           F.one_hot(evidence.source.labels(), known.size(1))])
+        both = ops.similar_links(
+            torch.cat([evidence.features, evidence.source.features()]), self.k)
+        reach = ops.diffuse(seeds, both, self.share)[:len(known)].amax(1)
         # The offsets keep the logarithms of values near 0 from ruling.
         signs = torch.stack([
             -(reach / reach.mean().clamp(min=1e-12) + 0.1).log(),
             (torch.special.entr(known).sum(1) + 0.01).log()
         ], dim=1)
-        return _standard(_standard(self._smooth(signs, evidence)).sum(1))
+        smooth = ops.diffuse(signs, links, self.share)
+        return _standard(_standard(smooth).sum(1))
 
     def __call__(self, evidence: Evidence) -> Tensor:
         known = F.normalize(evidence.scores[:, :-1], p=1, eps=1e-37)
-        labels = self._label(known, evidence)
-        novelty = self._novelty(known, evidence)
+        links = self._links(evidence)
+        labels = self._label(known, links)
+        novelty = self._novelty(known, links, evidence)
         excess = novelty - otsu(novelty) / 2
         for label in labels.unique():
             excess[labels == label] -= otsu(novelty[labels == label]) / 2

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from .prediction import Prediction, predict_dataset
-from .selectors import Evidence
+from .selectors import Evidence, Source
 
 
 def _features(predictions: list[Prediction]) -> Tensor:
@@ -27,10 +27,8 @@ def pseudo_label(model: nn.Module, pair: Any,
     def predict(domain: str) -> list[Prediction]:
         return predict_dataset(model, pair.unlabelled(domain), batch_size)
 
-    def source() -> tuple[Tensor, Tensor]:
-        labels = torch.from_numpy(pair.stream_labels('source'))
-        return _features(predict('source')), labels
-
+    source = Source(lambda: _features(predict('source')),
+                    lambda: torch.from_numpy(pair.stream_labels('source')))
     predictions = predict('target')
     rows = [torch.atleast_2d(p.scores) for p in predictions]
     per_cloud = predictions[0].scores.dim() == 1

@@ -6,7 +6,7 @@ with −1 for "not chosen". A row is a cloud or, in segmentation, a point.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -14,6 +14,13 @@ from mmdet3d.registry import TASK_UTILS
 from torch import Tensor
 
 from .. import ops
+
+
+class Source(NamedTuple):
+    """Functions that give the source's global features, (s, D), and its
+    labels, (s,) or (s, N). The first predicts the whole source."""
+    features: Callable[[], Tensor]
+    labels: Callable[[], Tensor]
 
 
 @dataclass
@@ -25,13 +32,12 @@ class Evidence:
         circle (int): The index of the circle within its stage.
         features (Tensor, optional): Global features (m, D), if rows are
             clouds.
-        source (Callable, optional): Computes the source's global features
-            (s, D) and gives them with its labels, (s,) or (s, N).
+        source (Source, optional): The labelled clouds, on demand.
     """
     scores: Tensor
     circle: int = 0
     features: Tensor | None = None
-    source: Callable[[], tuple[Tensor, Tensor]] | None = None
+    source: Source | None = None
 
 
 def _quota(rows: Tensor, ratio: float) -> Tensor:
@@ -146,10 +152,10 @@ class VotingSelector:
         self.k = k
 
     def __call__(self, evidence: Evidence) -> Tensor:
-        assert evidence.source is not None and evidence.features is not None
-        features, labels = evidence.source()
-        votes = labels[ops.most_similar(evidence.features,
-                                        F.normalize(features), self.k)]
+        assert evidence.source and evidence.features is not None
+        votes = evidence.source.labels()[ops.most_similar(
+            evidence.features, F.normalize(evidence.source.features()),
+            self.k)]
         return torch.where((votes == votes[:, :1]).all(1), votes[:, 0], -1)
 
 
@@ -171,8 +177,8 @@ class ShareSelector(ConfidenceSelector):
         self.limit = limit
 
     def __call__(self, evidence: Evidence) -> Tensor:
-        assert evidence.source is not None
-        labels, parts = evidence.source()[1], evidence.scores.size(1)
+        assert evidence.source
+        labels, parts = evidence.source.labels(), evidence.scores.size(1)
         shares = torch.stack([(labels == part).float().mean(1)
                               for part in range(parts)], dim=1)
         common = (shares > 0).float().mean(0) >= 0.95

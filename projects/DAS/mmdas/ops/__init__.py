@@ -2,11 +2,12 @@
 from .batch_norm import edge_moments, fold_batch_norm, point_moments
 from .chamfer import chamfer_distance, masked_chamfer_distance, nearest_squared
 from .cosines import cosines
-from .diffusion import diffuse, half_whitened, most_similar
+from .diffusion import diffuse, half_whitened, most_similar, similar_links
 from .geometry import (
     count_within,
     estimate_normals,
     neighbour_distances,
+    path_lengths,
 )
 from .linear import linear
 from .plain import block_size, random_points, take
@@ -28,6 +29,6 @@ __all__ = [
     'farthest_points', 'fold_batch_norm', 'full_precision', 'gather_max',
     'half_whitened', 'knn', 'linear', 'masked_chamfer_distance',
     'most_similar', 'nearest', 'nearest_squared', 'neighbour_distances',
-    'pick_linear', 'point_moments', 'random_points', 'reverse_gradient',
-    'rotate', 'take'
+    'path_lengths', 'pick_linear', 'point_moments', 'random_points',
+    'reverse_gradient', 'rotate', 'similar_links', 'take'
 ]

@@ -28,21 +28,30 @@ def most_similar(queries: Tensor, keys: Tensor, k: int) -> Tensor:
                       for block in queries.split(max(1, _BLOCK // len(keys)))])
 
 
-def diffuse(values: Tensor, features: Tensor, k: int, share: float) -> Tensor:
-    """Smooth values (m, C) over the graph of each row's k nearest rows.
+def similar_links(features: Tensor, k: int) -> Tensor:
+    """Link each row of (m, D) with its k nearest rows, itself included, by
+    their :func:`half_whitened` features.
 
-    This approaches the q with ``q = (1 − share) · values + share · Aq``,
-    where A averages over a row's links, which count in both directions.
-    Rows are compared by their :func:`half_whitened` features (m, D).
+    Returns:
+        Tensor: Starts and ends, shape (2, 2mk); each link goes both ways.
     """
     unit = half_whitened(features)
     nearest = most_similar(unit, unit, k)
     rows = torch.arange(len(unit)).repeat_interleave(nearest.size(1))
-    start = torch.cat([rows, nearest.flatten()])
-    end = torch.cat([nearest.flatten(), rows])
-    links = start.bincount()[:, None]
+    links = torch.stack([rows, nearest.flatten()])
+    return torch.cat([links, links.flip(0)], dim=1)
+
+
+def diffuse(values: Tensor, links: Tensor, share: float) -> Tensor:
+    """Smooth values (m, C) over a graph from :func:`similar_links`.
+
+    This approaches the q with ``q = (1 − share) · values + share · Aq``,
+    where A averages over a row's links.
+    """
+    start, end = links
+    counts = start.bincount()[:, None]
     smooth = values
     for _ in range(_ROUNDS):
         around = torch.zeros_like(values).index_add_(0, start, smooth[end])
-        smooth = values.lerp(around / links, share)
+        smooth = values.lerp(around / counts, share)
     return smooth

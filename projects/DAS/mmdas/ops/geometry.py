@@ -1,4 +1,5 @@
 """Local geometry of clouds (B, N, 3), as labels without gradient."""
+import math
 from collections.abc import Iterator
 
 import torch
@@ -38,6 +39,25 @@ def neighbour_distances(points: Tensor, k: int) -> Tensor:
     """Give the distances to the k nearest points, (B, N, k), unordered and
     including each point's 0 to itself."""
     return (take(points, knn(points, k)) - points[:, :, None]).norm(dim=-1)
+
+
+@torch.no_grad()
+@full_precision
+def path_lengths(points: Tensor, starts: Tensor, k: int = 6) -> Tensor:
+    """Measure the way from each point to each of ``starts`` (B, S), in steps
+    to one of the k nearest points.
+
+    Returns:
+        Tensor: Shape (B, N, S); infinite where √N steps do not get there.
+    """
+    nearest = knn(points, min(k, points.size(1)))
+    steps = (take(points, nearest) - points[:, :, None]).norm(dim=-1)
+    lengths = points.new_full((*points.shape[:2], starts.size(1)), math.inf)
+    lengths.scatter_(1, starts[:, None], 0.0)
+    for _ in range(math.isqrt(points.size(1))):
+        around = (take(lengths, nearest) + steps[..., None]).amin(2)
+        lengths = lengths.minimum(around)
+    return lengths
 
 
 @torch.no_grad()

@@ -7,8 +7,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from sklearn.manifold import TSNE
 
+from ..datasets.sampler import fixed_sample
 from . import colours
-from .predicted import MAP_CLOUDS, Predicted, sample
+from .predicted import MAP_CLOUDS, Predicted
 from .text import short
 
 _MARKERS: dict[str, dict] = dict(
@@ -52,7 +53,8 @@ def draw_feature_maps(figure: Figure, panels: dict[str, dict[str, Predicted]],
     for axes, (title, domains) in zip(grid, panels.items(), strict=True):
         by_class = not (domains['Target'].per_point
                         or len(classes) > colours.MAX_LEGEND)
-        rows = {k: sample(len(d), MAP_CLOUDS) for k, d in domains.items()}
+        rows = {name: fixed_sample(len(domain), MAP_CLOUDS)
+                for name, domain in domains.items()}
         places = embed(
             np.concatenate([d.features[rows[k]] for k, d in domains.items()]))
         for name, clouds in domains.items():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..datasets import Domain, DomainDataset
+from ..datasets.sampler import fixed_sample
 
 #: The most clouds of each domain in a t-SNE map.
 MAP_CLOUDS = 240
@@ -78,7 +79,7 @@ class Predicted:
         """Choose rows to show, of as many classes as there is room for."""
         if self.per_point:
             return spread(len(self), count)
-        labels, rows = self.best_labels, sample(len(self), len(self))
+        labels, rows = self.best_labels, fixed_sample(len(self), len(self))
         turns = np.empty(len(self), int)
         for label in np.unique(labels):
             members = rows[labels[rows] == label]
@@ -89,9 +90,3 @@ class Predicted:
 def spread(size: int, count: int) -> np.ndarray:
     """Choose at most ``count`` of ``size`` indices, evenly spaced."""
     return np.linspace(0, size - 1, min(size, count)).round().astype(int)
-
-
-def sample(size: int, count: int) -> np.ndarray:
-    """Choose at most ``count`` of ``size`` indices, at random but always
-    the same."""
-    return np.random.default_rng(0).permutation(size)[:count]

@@ -53,8 +53,7 @@ def fingerprint(cfg: Config) -> dict[str, str]:
         cfg.get(key) for key in ('model', 'stages', 'data_preprocessor',
                                  'optim_wrapper', 'randomness', 'custom_hooks')
     ]
-    labels = [hashlib.sha256(dataset.labels.tobytes()).hexdigest()
-              for dataset in (pair.source, pair.target, scored)]
+    labels = [d.label_digest for d in (pair.source, pair.target, scored)]
     return dict(
         config=_hash(plain([
             settings, cfg.train_dataloader.batch_size,
