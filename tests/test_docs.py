@@ -36,7 +36,7 @@ ELSEWHERE = {
     r'source |pip ': 'they are how this environment was made',
     r'mmdas data download': 'test_download.py, from a local server',
     r'tools/\w+\.sh': 'test_tools.py runs the launchers',
-    r'sbatch ': 'it needs a cluster',
+    r'sbatch ': 'test_tools.py runs the script, with no cluster',
     r'python (-m pytest|tools/(benchmark|latency)\.py)': 'they are checks',
     r'.* (DATA|stress)\b': 'they need the real shapes',
 }

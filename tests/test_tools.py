@@ -116,6 +116,21 @@ def test_the_slurm_scripts_start_the_tools_through_srun(data, tmp_path):
     assert f'top1: {result["metrics"]["accuracy/top1"]:.4f}' in done.stdout
 
 
+def test_the_batch_script_stops_the_comparison_before_it_requeues(tmp_path):
+    """A stand-in mmdas sends the signal that Slurm does near the limit."""
+    for name, script in dict(
+            scontrol='echo scontrol "$@"',
+            mmdas='echo "$@"; trap "echo stopped; exit 130" TERM; sleep 0.5\n'
+            'kill -USR1 $PPID; for i in $(seq 100); do sleep 0.1; done'
+    ).items():
+        (tmp_path / name).write_text(f'#!/bin/sh\n{script}\n')
+        (tmp_path / name).chmod(0o755)
+    done = run('bash', ROOT / 'tools/compare.sbatch', 'pointda', check=False,
+               PATH=f'{tmp_path}:/usr/bin:/bin', SLURM_JOB_ID='7')
+    assert done.stdout.splitlines() == [
+        'compare pointda', 'stopped', 'scontrol requeue 7']
+
+
 def test_mmdet3d_s_own_train_script_runs_our_config(data, tmp_path):
     import mmdet3d
     from mmengine.utils.dl_utils import mmcv_full_available

@@ -41,7 +41,8 @@ def main() -> None:
         parser.error('no finished run there has both labels and an estimate')
     print('| Task | Runs | Mean error | Bias | Largest error | Rank '
           'correlation |\n|---|--:|--:|--:|--:|--:|')
-    for task, pairs in sorted(runs.items()):
+    together = [pair for pairs in runs.values() for pair in pairs]
+    for task, pairs in [*sorted(runs.items()), ('all', together)]:
         truths, estimates = np.transpose(pairs)
         errors = estimates - truths
         print(f'| {task} | {len(pairs)} | {abs(errors).mean():.1f} | '

@@ -8,7 +8,8 @@ import time
 import pytest
 
 from mmdas.datasets.preprocess import UNITS, UP_AXES
-from mmdas_command import _UNIT, _UP, main
+from mmdas_command import main
+from mmdas_command.options import _UNIT, _UP
 from tests.common import TINY, run, save, shape, words
 
 MMDAS = [sys.executable, '-c', 'import mmdas_command; mmdas_command.main()']

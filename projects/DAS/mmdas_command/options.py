@@ -1,15 +1,4 @@
-"""The options of the ``mmdas`` command.
-
-This module stands outside the package, whose import loads torch and
-registers every component, so that ``--help`` and usage errors are instant.
-"""
-import errno
-import importlib
-import logging
-import os
-import signal
-import sys
-import threading
+"""Every command and option."""
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,9 +6,6 @@ from pathlib import Path
 _UP: dict = dict(
     metavar='AXIS', choices=['x', 'y', 'z', '-x', '-y', '-z', 'none'])
 _UNIT: dict = dict(choices=['m', 'cm', 'mm', 'in', 'ft'])
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_STOPPED = 130  # The exit status that shells give for Ctrl-C.
-_GRACE_SECONDS = 5
 
 
 def _names(text: str) -> list[str]:
@@ -186,8 +172,7 @@ def _add_data(parser: ArgumentParser) -> None:
                        metavar='DIR', help='default: data')
 
 
-def build_parser() -> ArgumentParser:
-    """Describe every command and option."""
+def _build_parser() -> ArgumentParser:
     parser = ArgumentParser(
         'mmdas', description='Domain adaptation for point clouds.')
     commands = parser.add_subparsers(required=True, metavar='COMMAND')
@@ -219,88 +204,6 @@ def _join_negative_axes(words: Sequence[str]) -> list[str]:
     return joined
 
 
-class _Stop:
-    """Turn Ctrl-C and SIGTERM into an interrupt that does end the command.
-
-    A destructor can swallow the interrupt, and a thread that reads a large
-    file can hold it up. So after a grace time, or on a second signal, the
-    process just exits, which its files are written to survive.
-    """
-
-    def __init__(self, hint: str) -> None:
-        self.asked = False
-        self._message = f'\nmmdas: stopped.{hint}\n'
-        self._pid = os.getpid()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self._interrupt)
-
-    def _interrupt(self, number: int, frame: object) -> None:
-        if os.getpid() == self._pid:  # Loaders' workers inherit the handler.
-            if self.asked:
-                self._force()
-            self.asked = True
-            # Torch's handler would raise anew for each worker that stops.
-            if hasattr(signal, 'SIGCHLD'):
-                signal.signal(signal.SIGCHLD, lambda *_: None)
-            timer = threading.Timer(_GRACE_SECONDS, self._force)
-            timer.daemon = True
-            timer.start()
-        raise KeyboardInterrupt
-
-    def _force(self) -> None:
-        try:
-            self.announce()
-        finally:
-            os._exit(_STOPPED)
-
-    def announce(self) -> None:
-        """Say, once, that the command has stopped."""
-        message, self._message = self._message, ''
-        os.write(2, message.encode())
-
-
-def _disk_is_full(error: object) -> bool:
-    return isinstance(error, OSError) and error.errno in _NO_ROOM
-
-
-def _hush_logs() -> None:
-    """Keep the logs from printing tracebacks when the disk is full."""
-    logging.raiseExceptions = False
-    # TensorBoard's thread also hands its error to the main one.
-    report = threading.excepthook
-    threading.excepthook = lambda failure: (
-        None if _disk_is_full(failure.exc_value) else report(failure))
-
-
-def _run(args: Namespace, hint: str) -> None:
-    """Run a command, and turn what users can fix into a plain message."""
-    try:
-        cli = importlib.import_module('mmdas.cli')
-    except ImportError as error:
-        sys.exit(f'mmdas: {error}')
-    try:
-        getattr(cli, args.command)(args)
-    except (cli.MMDASError, OSError) as error:
-        if os.environ.get('MMDAS_TRACEBACK'):
-            raise
-        if _disk_is_full(error):
-            sys.exit(f'mmdas: {error}. Make room on the disk.{hint}')
-        sys.exit(f'mmdas: {error}')
-
-
-def main(argv: Sequence[str] | None = None) -> None:
-    """Parse a command line, and run it until it ends or is stopped."""
-    words = sys.argv[1:] if argv is None else argv
-    args = build_parser().parse_args(_join_negative_axes(words))
-    hint = (' Add --resume to the same command to continue.'
-            if 'resume' in args else '')
-    _hush_logs()
-    stop = _Stop(hint)
-    try:
-        _run(args, hint)
-    except BaseException:
-        # Libraries turn an interrupt into errors of their own.
-        if not stop.asked:
-            raise
-        stop.announce()
-        sys.exit(_STOPPED)
+def parse(words: Sequence[str]) -> Namespace:
+    """Parse a command line, or exit with its usage."""
+    return _build_parser().parse_args(_join_negative_axes(words))
