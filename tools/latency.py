@@ -11,6 +11,7 @@ import tempfile
 import time
 from argparse import ArgumentParser
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ import torch
 
 from mmdas import apis
 from mmdas.datasets import Domain, synthetic
+from mmdas.engine import Evidence, GraphSelector
 from mmdas.engine.runner import keep_freed_memory
 from mmdas.models import AdapterDGCNN, TaskModel
 
@@ -112,7 +114,7 @@ def sizes(folder: Path) -> None:
 
 
 def share(folder: Path) -> None:
-    """Time a small DAS run, and the part of it that is the model's step."""
+    """Time whole runs, and the part of each that is the model's step."""
     cad, scans = synthetic.write_demo_task(folder / 'share', 250)
     spent, step = [], TaskModel.train_step
 
@@ -123,19 +125,32 @@ def share(folder: Path) -> None:
         return losses
 
     TaskModel.train_step = timed_step  # type: ignore[method-assign]
-    for preset, epochs in (('small', None), ('full', 2)):
+    for method, preset, epochs in (('das', 'small', None),
+                                   ('das-plus', 'small', None),
+                                   ('das', 'full', 2),
+                                   ('das-plus', 'full', 2)):
         spent.clear()
-        total = seconds(lambda preset=preset, epochs=epochs: apis.adapt(
-            cad, scans, folder / preset, preset=preset, epochs=epochs,
+        total = seconds(partial(
+            apis.adapt, cad, scans, folder / f'{method}-{preset}',
+            method=method, preset=preset, epochs=epochs,
             cfg_options={'train_dataloader.sampler.clouds_per_epoch': 360}))
-        row(f'`adapt`, DAS, {preset} preset, {len(spent):,} steps',
+        row(f'`adapt`, {method}, {preset} preset, {len(spent):,} steps',
             f'{total:.0f} s, {sum(spent) / total:.0%} in the step')
+
+
+def graph(folder: Path) -> None:
+    """Time DAS+'s selector on ten classes, with full-size features."""
+    for count in (1_500, 15_000, 100_000):
+        evidence = Evidence(torch.randn(count, 10).softmax(1),
+                            features=torch.randn(count, 1024))
+        row(f'`GraphSelector`, {count:,} clouds',
+            seconds(partial(GraphSelector(), evidence)))
 
 
 def main() -> None:
     """Run the chosen groups."""
     groups = {group.__name__: group
-              for group in (sizes, commands, loading, share)}
+              for group in (sizes, commands, loading, share, graph)}
     parser = ArgumentParser(description=__doc__)
     parser.add_argument('--only', nargs='+', choices=groups, default=groups)
     names = parser.parse_args().only

@@ -109,8 +109,8 @@ def _add_demo(parser: ArgumentParser) -> None:
     parser.add_argument('--work-dir', type=Path,
                         default=Path('work_dirs/demo'), metavar='DIR',
                         help='numbered if it exists')
-    parser.add_argument('--epochs', type=int, metavar='N',
-                        help='epochs of each run')
+    parser.add_argument('--epochs', type=int, default=120, metavar='N',
+                        help='epochs of each run (default: 120)')
 
 
 def _add_train(parser: ArgumentParser) -> None:
