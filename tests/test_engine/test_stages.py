@@ -34,8 +34,8 @@ def test_one_cosine_can_span_the_circles():
 ])
 def test_epochs_rescale_the_whole_schedule(total, first, circles):
     rescale(stages := das(), total)
-    assert stages == dict(
-        phase1=dict(epochs=first), phase2=dict(epochs=circles))
+    assert stages['phase1']['epochs'] == first
+    assert stages['phase2']['epochs'] == circles
 
 
 @pytest.mark.parametrize('stage, message', [
@@ -45,3 +45,12 @@ def test_epochs_rescale_the_whole_schedule(total, first, circles):
 def test_a_faulty_stage_is_named(stage, message):
     with pytest.raises(MMDASError, match=message):
         timeline(dict(phase1=stage))
+
+
+@pytest.mark.parametrize('circles, epochs, restarts', [
+    ([10] * 5, 25, 5), ([10] * 5, 10, 1), ([5, 1, 1], 3, 3)])
+def test_circles_cut_too_short_for_a_cosine_share_one(circles, epochs,
+                                                      restarts):
+    stages = dict(only=dict(epochs=circles))
+    rescale(stages, epochs)
+    assert [m.lr_factor for m in timeline(stages)].count(1) == restarts

@@ -10,6 +10,8 @@ from torch import nn
 from ..errors import MMDASError
 from ..models.layers import Adapter
 
+_COSINE = 4  # The fewest epochs in which a cosine by epoch gets near zero.
+
 
 @dataclass
 class Stage:
@@ -135,6 +137,7 @@ def rescale(cfg: dict, epochs: int, max_circles: int | None = None) -> None:
 
     Every stage keeps at least one epoch. One that has fewer epochs than
     circles, or more circles than ``max_circles``, loses its last circles.
+    Long circles that become too short for a cosine each share one.
     """
     if epochs < 1:
         raise MMDASError(f'--epochs {epochs} must be at least 1.')
@@ -144,3 +147,6 @@ def rescale(cfg: dict, epochs: int, max_circles: int | None = None) -> None:
         cfg[stage.name]['epochs'] = (
             share if isinstance(stage.epochs, int) else
             _share_out(share, stage.circles[:share][:max_circles]))
+        circles = np.atleast_1d(cfg[stage.name]['epochs'])
+        if len(circles) > 1 and max(circles) < _COSINE <= min(stage.circles):
+            cfg[stage.name]['restart'] = False
