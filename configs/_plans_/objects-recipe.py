@@ -14,6 +14,10 @@ _without = {
     },
     'correction': {'stages.phase2.selector.correction': 0.0},
     'graph': {'stages.phase2.selector.share': 0.0},
+    'graph or correction': {
+        'stages.phase2.selector.share': 0.0,
+        'stages.phase2.selector.correction': 0.0
+    },
 }
 rows = {'das-plus': dict(), '_delete_': True} | {
     f'no {part}': dict(method='das-plus', options=options)
