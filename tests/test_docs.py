@@ -103,7 +103,7 @@ def test_a_page_s_commands_and_snippets_run(page, template, tmp_path,
     text = page.read_text()
     if re.search(r'work_dirs(/run/|\n)', text):  # It speaks of an earlier run.
         shutil.copytree('RUN', 'work_dirs/run')
-    monkeypatch.syspath_prepend('.')
+    monkeypatch.syspath_prepend(tmp_path / 'work')
     monkeypatch.setattr(apis, 'adapt', functools.partial(
         apis.adapt, preset='small', epochs=2, source_up='z', cfg_options=TINY))
     for language, code in BLOCK.findall(text):
