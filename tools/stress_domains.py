@@ -1,4 +1,4 @@
-"""Derive the domains of the plan `objects-harm` from the object domains.
+"""Derive the domains of the plans `objects-harm` and `objects-open-shares`.
 
 The shapes may be used for research only, so write them outside the project.
 """
@@ -13,6 +13,8 @@ SHARES: dict[str, dict[str, float]] = {
     'scan-skewed': dict(chair=1, table=0.63, cabinet=0.4, sofa=0.25,
                         lamp=0.16, monitor=0.1),
     'scan-missing': dict(lamp=0, sofa=0),
+    'scan-few-unknown': dict(monitor=0.15, sofa=0.15, table=0.15),
+    'scan-many-unknown': dict(cabinet=0.3, chair=0.3, lamp=0.3),
 }
 
 

@@ -10,7 +10,7 @@ pairs = {
     for source, target in [('faust', 'adobe'), ('adobe', 'mit'),
                            ('mit', 'scape'), ('scape', 'faust')]
 }
-_thrice = ('source-only', 'das-plus')
+_thrice = ('source-only', 'oracle', 'das-plus')
 rows = {
     method: dict(seeds=[0, 1, 2] if method in _thrice else [0])
     for method in _base_.parts

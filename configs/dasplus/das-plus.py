@@ -1,9 +1,11 @@
-# Self-training on strong views, with labels that similar clouds agree on.
+# Self-training on strong views of squared-up clouds, with labels that similar
+# clouds agree on.
 _base_ = ['../_base_/models/classifier.py']
 
 # Its steps are cheap, so 200 small epochs take less time than DAS's 120.
 method = dict(name='das-plus', even=True, small=dict(epochs=200))
 model = dict(
+    backbone=dict(square_up=True),
     head=dict(dropout=0.1),
     objectives=dict(
         source=dict(corruption=dict(type='StrongView')),

@@ -4,7 +4,13 @@ _base_ = ['./das-plus.py']
 
 method = dict(small=dict(epochs=120, max_circles=20))
 _view = dict(
-    type='StrongView', cut=0.0, bend=0.4, swing=2.4, stretch=0.15, noise=0.01)
+    type='StrongView',
+    cut=0.0,
+    bend=0.4,
+    swing=2.4,
+    tilt=0.7,
+    stretch=0.15,
+    noise=0.01)
 model = dict(
     type='PartSegmentor',
     head=dict(
@@ -21,5 +27,6 @@ stages = dict(
         lr=8e-3,
         restart=False,
         statistics=None,
-        selector=dict(type='ShareSelector', threshold=0.6, step=0.0)))
+        selector=dict(
+            type='ShareSelector', threshold=0.6, step=0.0, cloud_ratio=0.7)))
 del _view

@@ -165,6 +165,7 @@ print(json.dumps([session.run(None, dict(points=b))[0].tolist()
 @pytest.mark.parametrize('config, method', [
     ('mlsp/pointsegda_mit2faust.py', 'mlsp'),
     ('das/pointda_m2s.py', 'pointdan'),
+    ('das/pointda_m2s.py', 'das-plus'),
 ])
 def test_other_architectures_export_too(config, method, tmp_path):
     cfg = build_config(CONFIGS / config, method, 'small', cfg_options={

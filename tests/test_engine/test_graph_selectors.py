@@ -107,3 +107,12 @@ def test_parts_are_pulled_to_the_source_s_shares_but_not_made_up():
     source[0] = 0  # Now a cloud may lack the upper part, or be all lower.
     source[1] = 1
     assert ShareSelector(threshold=0)(evidence)[:100].sum() == 30
+
+
+def test_the_least_sure_clouds_get_no_label_for_any_point():
+    source = torch.tensor([[0, 1]] * 4)
+    sure = torch.tensor([0.9, 0.7, 0.99, 0.8])
+    first = torch.stack([sure, 1 - sure], 1).flatten()
+    labels = ShareSelector(threshold=0, cloud_ratio=0.5)(Evidence(
+        torch.stack([first, 1 - first], 1), source=given(None, source)))
+    assert labels.view(4, 2).tolist() == [[0, 1], [-1, -1], [0, 1], [-1, -1]]

@@ -99,7 +99,9 @@ def step_without_values(config, stage, monkeypatch):
 
 @pytest.mark.parametrize('config, stage, losses', [
     ('das/pointda_m2s.py', 'phase1', 3), ('das/pointda_m2s.py', 'phase2', 1),
-    ('mlsp/pointda_m2s.py', 'phase1', 4)], ids=['daps', 'adapter', 'mlsp'])
+    ('mlsp/pointda_m2s.py', 'phase1', 4),
+    ('dasplus/pointda_m2s.py', 'phase2', 2)
+], ids=['daps', 'adapter', 'mlsp', 'das-plus'])
 def test_a_step_reads_no_value(config, stage, losses, monkeypatch):
     model, step = step_without_values(config, stage, monkeypatch)
     assert [loss.is_meta for loss in step().values()] == [True] * (1 + losses)

@@ -113,3 +113,12 @@ def test_synchronised_batch_norm_equals_one_big_batch():
     run(sys.executable, '-m', 'torch.distributed.run', '--nproc_per_node=2',
         '--master_addr=127.0.0.1', f'--master_port={free_port()}', '-m',
         'tests.test_models.sync_bn_ranks', cwd=ROOT)
+
+
+def test_squaring_up_makes_a_quarter_turn_change_nothing():
+    points = torch.rand(3, 40, 3, dtype=torch.float64)
+    turned = torch.stack([-points[..., 1], points[..., 0], points[..., 2]], -1)
+    for square_up in (True, False):
+        model = backbone(square_up=square_up).double().eval()
+        first, second = (model(x)['global_feat'] for x in (points, turned))
+        assert torch.allclose(first, second) == square_up

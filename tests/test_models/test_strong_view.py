@@ -67,6 +67,15 @@ def test_bending_moves_points_but_keeps_neighbours_together():
     assert (gaps / near.values)[..., 1].median() == pytest.approx(1, abs=0.1)
 
 
+def test_a_tilt_is_rigid_and_within_its_limit():
+    axes = poses.tilt(torch.eye(3).repeat(500, 1, 1), 0.5)
+    assert_close(axes @ axes.mT, torch.eye(3).expand_as(axes))
+    assert 0.45 < axes[:, 2, 2].min().acos() <= 0.5
+    before = numbered()
+    after = StrongView(cut=0, tilt=0.5, stretch=0, noise=0)(before)
+    assert (after.points - origins(before, after)).abs().max() > 1
+
+
 def test_path_lengths_are_dijkstra_s():
     points = torch.rand(1, 400, 3).double()
     gaps = torch.cdist(points[0], points[0])

@@ -85,15 +85,12 @@ class NoveltySelector(GraphSelector):
     Args:
         margin (float): Clouds this near the threshold, in standard
             deviations, get no label.
-        wavering (float): The weight of the second sign against the first.
-            It is lower because training makes a model sure of its errors.
         **kwargs: Arguments of :class:`GraphSelector`.
     """
 
-    def __init__(self, margin: float = 0.25, wavering: float = 0.5,
-                 **kwargs: Any) -> None:
+    def __init__(self, margin: float = 0.25, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.margin, self.wavering = margin, wavering
+        self.margin = margin
 
     def _novelty(self, known: Tensor, links: Tensor,
                  evidence: Evidence) -> Tensor:
@@ -108,8 +105,8 @@ class NoveltySelector(GraphSelector):
             -(reach / reach.mean().clamp(min=1e-12) + 0.1).log(),
             (torch.special.entr(known).sum(1) + 0.01).log()
         ], dim=1)
-        remote, unsure = _standard(ops.diffuse(signs, links, self.share)).T
-        return _standard(remote + self.wavering * unsure)
+        smooth = ops.diffuse(signs, links, self.share)
+        return _standard(_standard(smooth).sum(1))
 
     def __call__(self, evidence: Evidence) -> Tensor:
         known = F.normalize(evidence.scores[:, :-1], p=1, eps=1e-37)

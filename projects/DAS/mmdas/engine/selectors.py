@@ -169,12 +169,16 @@ class ShareSelector(ConfidenceSelector):
     Args:
         limit (float): The largest factor on a probability, which keeps a part
             that a scan lacks from being made up; 1 pulls nothing.
+        cloud_ratio (float): The share of the clouds, the surest, that get
+            labels. Among the rest are those that the model misreads whole,
+            as upside down for example, and their labels would keep it so.
         **kwargs: Arguments of :class:`ConfidenceSelector`.
     """
 
-    def __init__(self, limit: float = 10.0, **kwargs: Any) -> None:
+    def __init__(self, limit: float = 10.0, cloud_ratio: float = 1.0,
+                 **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.limit = limit
+        self.limit, self.cloud_ratio = limit, cloud_ratio
 
     def __call__(self, evidence: Evidence) -> Tensor:
         assert evidence.source
@@ -190,4 +194,8 @@ class ShareSelector(ConfidenceSelector):
             factors = (factors * change.where(common, 1)).clamp(
                 1 / self.limit, self.limit)
             pulled = F.normalize(scores * factors, p=1, dim=-1)
-        return super().__call__(replace(evidence, scores=pulled.flatten(0, 1)))
+        flat = super().__call__(replace(evidence, scores=pulled.flatten(0, 1)))
+        chosen = flat.view(len(scores), -1)
+        order = scores.amax(-1).mean(1).argsort(descending=True, stable=True)
+        chosen[order[len(_quota(order, self.cloud_ratio)):]] = -1
+        return chosen.flatten()

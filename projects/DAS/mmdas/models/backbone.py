@@ -66,6 +66,9 @@ class AdapterDGCNN(BaseModule):
             follow the second EdgeConv; adds ``node_feat`` to the output.
         with_fa_points (bool): Whether to return ``fa_points``, which
             mmdet3d's heads read and ours do not.
+        square_up (bool): Whether to turn each cloud about z to a heading of
+            its own first; see ``ops.square_up``. Heads that predict
+            coordinates or directions need it off.
         init_cfg (dict, optional): How to initialise the weights.
     """
 
@@ -83,6 +86,7 @@ class AdapterDGCNN(BaseModule):
                  t_net_channels: Sequence[int] = (64, 128, 1024, 512, 256),
                  nodes: dict | None = None,
                  with_fa_points: bool = True,
+                 square_up: bool = False,
                  init_cfg: dict | None = None) -> None:
         super().__init__(init_cfg)
         depth = len(gf_channels)
@@ -100,7 +104,7 @@ class AdapterDGCNN(BaseModule):
                              'count only. Set each radius to None.')
         self.num_samples = tuple(num_samples)
         self.knn_modes = tuple(knn_modes)
-        self.with_fa_points = with_fa_points
+        self.with_fa_points, self.square_up = with_fa_points, square_up
         self.level_channels = [channels[-1] for channels in gf_channels]
         self.global_channels = fa_channels[-1]
 
@@ -135,7 +139,7 @@ class AdapterDGCNN(BaseModule):
             ``fa_points`` (B, N, D + ΣCₗ), the global feature and then the
             levels.
         """
-        x = self.t_net(points)
+        x = self.t_net(ops.square_up(points) if self.square_up else points)
         levels = []
         feats: dict = {}
         for level, edge_conv in enumerate(self.edge_convs):

@@ -21,6 +21,12 @@ def _turn(points: Tensor, joint: Tensor, limits: Tensor) -> Tensor:
         points - joint, torch.cat([half.cos(), half.sin() * axis], dim=-1))
 
 
+def tilt(points: Tensor, limit: float) -> Tensor:
+    """Turn the whole about the origin, by up to ``limit`` radians."""
+    origin = torch.zeros_like(points[:, :1])
+    return _turn(points, origin, origin[..., :1] + limit)
+
+
 def bend(points: Tensor, limit: float) -> Tensor:
     """Turn all that lies beyond a random plane, by up to ``limit`` radians,
     three times."""

@@ -40,22 +40,25 @@ class StrongView(nn.Module):
             Shaken copies of the others take their place.
         bend (float): The largest angle at each of three joints, in radians.
         swing (float): The largest angle of each of five limbs, in radians.
+        tilt (float): The largest angle of the whole, in radians.
         stretch (float): Each axis is scaled by 1 ± up to this.
         noise (float): The largest standard deviation of the noise, in radii.
     """
 
     def __init__(self, cut: float = 0.35, bend: float = 0.0,
-                 swing: float = 0.0, stretch: float = 0.3,
+                 swing: float = 0.0, tilt: float = 0.0, stretch: float = 0.3,
                  noise: float = 0.02) -> None:
         super().__init__()
         self.cut, self.bend, self.swing = cut, bend, swing
-        self.stretch, self.noise = stretch, noise
+        self.tilt, self.stretch, self.noise = tilt, stretch, noise
 
     def forward(self, view: View) -> View:
         centre, radius = _centre_and_radius(view.points)
         rows, repeated = _cut(view.points, self.cut)
         view = view.keep(rows)
         x = (view.points - centre) / radius
+        if self.tilt:
+            x = poses.tilt(x, self.tilt)
         if self.swing:
             x = poses.swing(x, self.swing)
         if self.bend:

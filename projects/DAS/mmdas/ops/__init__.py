@@ -21,7 +21,7 @@ from .primitives import (
     pick_linear,
 )
 from .reversal import reverse_gradient
-from .rotation import rotate
+from .rotation import rotate, square_up
 
 __all__ = [
     'argmax_points', 'block_size', 'chamfer_distance', 'cosines',
@@ -30,5 +30,5 @@ __all__ = [
     'half_whitened', 'knn', 'linear', 'masked_chamfer_distance',
     'most_similar', 'nearest', 'nearest_squared', 'neighbour_distances',
     'path_lengths', 'pick_linear', 'point_moments', 'random_points',
-    'reverse_gradient', 'rotate', 'similar_links', 'take'
+    'reverse_gradient', 'rotate', 'similar_links', 'square_up', 'take'
 ]
