@@ -89,8 +89,11 @@ def test_sigterm_ends_a_run_and_says_how_to_resume(domains, tmp_path):
     assert 'Add --resume' in errors and 'Traceback' not in errors
 
 
-def test_ctrl_c_while_torch_loads_prints_no_traceback():
+@pytest.mark.parametrize('command, hint', [
+    ('demo', ''), ('compare', ' Run the same command again to continue.')])
+def test_ctrl_c_while_torch_loads_prints_no_traceback(command, hint):
     done = run(sys.executable, '-c', 'import importlib, mmdas_command, signal;'
                'importlib.import_module = lambda _: signal.raise_signal(2);'
-               'mmdas_command.main()', 'demo', check=False)
-    assert (done.returncode, done.stderr) == (130, '\nmmdas: stopped.\n')
+               'mmdas_command.main()', command, check=False)
+    assert (done.returncode, done.stderr) == (130,
+                                              f'\nmmdas: stopped.{hint}\n')

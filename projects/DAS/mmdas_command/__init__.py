@@ -31,6 +31,13 @@ def _hush_logs() -> None:
         None if _disk_is_full(failure.exc_value) else report(failure))
 
 
+def _how_to_continue(args: Namespace) -> str:
+    if args.command == 'compare':
+        return ' Run the same command again to continue.'
+    return (' Add --resume to the same command to continue.'
+            if 'resume' in args else '')
+
+
 def _run(args: Namespace, hint: str) -> None:
     """Run a command, and turn what users can fix into a plain message."""
     try:
@@ -50,8 +57,7 @@ def _run(args: Namespace, hint: str) -> None:
 def main(argv: Sequence[str] | None = None) -> None:
     """Parse a command line, and run it until it ends or is stopped."""
     args = parse(sys.argv[1:] if argv is None else argv)
-    hint = (' Add --resume to the same command to continue.'
-            if 'resume' in args else '')
+    hint = _how_to_continue(args)
     _hush_logs()
     stop = Stop(hint)
     try:
