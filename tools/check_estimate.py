@@ -22,8 +22,7 @@ def measure(folder: Path) -> tuple[str, float | None, float | None]:
     model.data_preprocessor = build_part(cfg.data_preprocessor, {})
     target = Outcome.of(model, DATASETS.build(cfg.test_dataloader.dataset))
     source = cfg.val_dataloader and DATASETS.build(cfg.val_dataloader.dataset)
-    return ('open set' if cfg.get('open_set') else cfg.task,
-            target.scored()['metrics'].get('accuracy/top1'),
+    return (cfg.task, target.scored()['metrics'].get('accuracy/top1'),
             estimate_accuracy(model, target, source))
 
 

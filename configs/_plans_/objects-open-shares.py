@@ -10,4 +10,4 @@ pairs = {
         known=['cabinet', 'chair', 'lamp'])
     for target in ('scan-few-unknown', 'scan-many-unknown')
 }
-rows = {'os-das-plus': dict(), 'os-das': dict()}
+rows = {'os-das-plus': dict()}

@@ -6,5 +6,6 @@ pairs = {
     for name in _base_.pairs
 }
 rows = {method: dict() for method in _base_.open_set}
-rows['os-das-plus']['seeds'] = rows['os-das']['seeds'] = [0, 1, 2]
+rows['os-das-plus']['seeds'] = [0, 1, 2]
+rows['os-das']['seeds'] = [0, 1]
 rows['_delete_'] = True

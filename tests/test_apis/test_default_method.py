@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from mmdas.datasets.synthetic import write_demo_task
 from mmdas_command import main
 from tests.common import TINY, changed, tiny_adapt, weights, words
 
@@ -55,3 +56,11 @@ def test_known_classes_choose_the_open_set_form(domains, tmp_path):
                         known=['chair', 'bed'])
     assert result['method'] == 'os-das-plus'
     assert result['circles'][0]['counts'][2] > 0
+
+
+def test_an_open_set_gets_no_estimate(tmp_path):
+    domains = write_demo_task(tmp_path / 'task', 12, 96)
+    result = tiny_adapt(*domains, tmp_path / 'run', LONGER, method=None,
+                        epochs=6, known=['chair', 'bed'])
+    assert result['clouds']['predicted'] >= 30 and not result['warnings']
+    assert result['estimated_accuracy'] is None

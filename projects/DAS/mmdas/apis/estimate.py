@@ -41,11 +41,13 @@ def estimate_accuracy(model: TaskModel, target: Outcome,
             Only a segmentor needs them.
 
     Returns:
-        float | None: None if the classes have collapsed, since such a model
-        agrees with itself whatever the truth, or if the data are too few.
+        float | None: None if the classes have collapsed or the set is open,
+        since the model then agrees with itself whatever the truth, or if the
+        data are too few.
     """
     predicted, classes = target.scores.argmax(-1), target.scores.shape[-1]
-    if label_free.has_collapsed(predicted):
+    if (target.dataset.metainfo['open_set']
+            or label_free.has_collapsed(predicted)):
         return None
     if predicted.ndim == 2:
         if not source:
