@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
-import numba
 import numpy as np
 import torch
 from filelock import FileLock
@@ -20,11 +19,12 @@ from tqdm import tqdm
 
 from ..errors import DataError
 from ..files import atomic
+from ..ops import njit
 from .preprocess import farthest_rows, prepare
 from .readers import Contents
 
 #: The exported preprocessing's own sampling, compiled.
-fast_farthest_rows = numba.njit(cache=True, nogil=True)(farthest_rows)
+fast_farthest_rows = njit(farthest_rows)
 
 
 class File(NamedTuple):

@@ -1,6 +1,6 @@
 """Backbone, neck, heads, losses, objectives and the task models."""
 from . import corruptions, nodes, strong_view
-from .backbone import AdapterDGCNN
+from .backbones import AdapterDGCNN, PointNet, PointNeXt
 from .heads import CloudHead, FoldingNetHead, G2LHead, PointHead
 from .losses import G2LContrastiveLoss
 from .neck import DAPSNeck
@@ -11,6 +11,6 @@ from .task_model import CloudClassifier, PartSegmentor, TaskModel
 __all__ = [
     'AdapterDGCNN', 'CloudClassifier', 'CloudHead', 'CloudPreprocessor',
     'DAPSNeck', 'FoldingNetHead', 'G2LContrastiveLoss', 'G2LHead', 'Objective',
-    'PartSegmentor', 'PointHead', 'TaskModel', 'View', 'corruptions', 'nodes',
-    'strong_view'
+    'PartSegmentor', 'PointHead', 'PointNeXt', 'PointNet', 'TaskModel',
+    'View', 'corruptions', 'nodes', 'strong_view'
 ]

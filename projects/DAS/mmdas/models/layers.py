@@ -40,7 +40,8 @@ class Dense(nn.Module):
     Args:
         in_channels (int): C.
         out_channels (int): D.
-        slope (float): The activation's slope below zero; 0 is ReLU.
+        slope (float): The activation's slope below zero; 0 is ReLU, and 1
+            is none.
     """
 
     def __init__(self, in_channels: int, out_channels: int,
@@ -52,6 +53,8 @@ class Dense(nn.Module):
 
     def activate(self, x: Tensor) -> Tensor:
         """Apply the activation, in place."""
+        if self.slope == 1:
+            return x
         return F.leaky_relu_(x, self.slope) if self.slope else x.relu_()
 
     def finish(self, x: Tensor) -> Tensor:

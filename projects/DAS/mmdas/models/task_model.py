@@ -10,6 +10,7 @@ from mmengine.structures import BaseDataElement
 from torch import Tensor, nn
 
 from ..errors import MMDASError
+from .backbones import measure
 from .build import build_part
 from .features import global_feature
 from .layers import unrecorded_statistics
@@ -45,13 +46,7 @@ class TaskModel(BaseModel):
         preprocessor = data_preprocessor or dict(type='CloudPreprocessor')
         super().__init__(build_part(preprocessor, {}), init_cfg)
         self.backbone = build_part(backbone, {})
-        sizes = {
-            name: getattr(self.backbone, name)
-            for name in ('level_channels', 'global_channels', 'node_channels')
-            if hasattr(self.backbone, name)
-        }
-        if 'global_channels' in sizes:
-            sizes['in_channels'] = sizes['global_channels']
+        sizes = measure(self.backbone, backbone.get('in_channels', 3))
         self.head = build_part(head, sizes)
         self.neck = build_part(neck, sizes) if neck else None
         # Sorted, because MMEngine sorts the keys of a config that it saves.

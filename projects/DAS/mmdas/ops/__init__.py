@@ -9,6 +9,7 @@ from .geometry import (
     neighbour_distances,
     path_lengths,
 )
+from .jit import njit
 from .linear import linear
 from .plain import block_size, random_points, take
 from .precision import full_precision
@@ -29,6 +30,6 @@ __all__ = [
     'farthest_points', 'fold_batch_norm', 'full_precision', 'gather_max',
     'half_whitened', 'knn', 'linear', 'masked_chamfer_distance',
     'most_similar', 'nearest', 'nearest_squared', 'neighbour_distances',
-    'path_lengths', 'pick_linear', 'point_moments', 'random_points',
+    'njit', 'path_lengths', 'pick_linear', 'point_moments', 'random_points',
     'reverse_gradient', 'rotate', 'similar_links', 'square_up', 'take'
 ]

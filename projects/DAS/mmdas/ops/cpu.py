@@ -5,6 +5,7 @@ depends on the number of threads: sums that several points feed are split by
 cloud or by channel.
 """
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numba
@@ -14,12 +15,12 @@ from numba import prange
 from numba.cpython.unsafe.numbers import trailing_zeros
 from torch import Tensor
 
+from .jit import njit
 from .linear import linear
 from .plain import CACHED
 
 # Reassociation lets loops vectorise; NaN and infinity keep their meaning.
-_kernel = numba.njit(
-    parallel=True, cache=True, nogil=True, fastmath={'reassoc', 'contract'})
+_kernel = partial(njit, parallel=True, fastmath={'reassoc', 'contract'})
 # On OpenMP, Numba shares torch's pool of threads instead of competing with it.
 numba.config.THREADING_LAYER_PRIORITY = ['omp', 'tbb', 'workqueue']
 _LANES = 128  # Queries that one task handles side by side.
@@ -152,15 +153,16 @@ class _GatherMax(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, index: Tensor) -> Tensor:
-        out = x.new_empty(x.shape)
-        winner = x.new_empty(x.shape, dtype=torch.uint8)
+        out = x.new_empty(*index.shape[:2], x.size(2))
+        winner = torch.empty_like(out, dtype=torch.uint8)
         _launch(_gather_max, x, index, out, winner)
+        ctx.shape = x.shape
         ctx.save_for_backward(index, winner)
         return out
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
-        out = grad.new_zeros(grad.shape)
+        out = grad.new_zeros(ctx.shape)
         _launch(_scatter_max, grad, *ctx.saved_tensors, out)
         return out, None
 

@@ -68,7 +68,10 @@ class _GatherMax(torch.autograd.Function):
         return out, None
 
 
-gather_max = _GatherMax.apply
+def gather_max(x: Tensor, index: Tensor) -> Tensor:
+    if index.size(1) != x.size(1):  # The kernels tile x and index alike.
+        return plain.gather_max(x, index)
+    return _GatherMax.apply(x, index)
 
 
 def gather_sum(x: Tensor, index: Tensor) -> Tensor:

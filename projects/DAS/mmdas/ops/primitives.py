@@ -62,7 +62,8 @@ def knn(x: Tensor, k: int) -> Tensor:
 
 @full_precision
 def gather_max(x: Tensor, index: Tensor) -> Tensor:
-    """Take the maximum of x (B, N, C) over neighbours index (B, N, k)."""
+    """Take the maximum of x (B, N, C) over each set of neighbours in index
+    (B, M, k), as (B, M, C)."""
     return _bodies(x).gather_max(x, index)
 
 

@@ -1,17 +1,16 @@
 """The DGCNN backbone, with adapters."""
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from mmdet3d.registry import MODELS
-from mmengine.model import BaseModule
 from torch import Tensor, nn
 
-from .. import ops
-from ..errors import MMDASError
-from .build import build_part
-from .edge_conv import EdgeConv, Embedding
-from .layers import LEAKY_RELU, Adapter, mlp, negative_slope
+from ... import ops
+from ...errors import MMDASError
+from ..build import build_part
+from ..edge_conv import EdgeConv, Embedding
+from ..layers import LEAKY_RELU, mlp, negative_slope
+from .base import AdaptedBackbone
 
 
 class TNet(nn.Module):
@@ -42,7 +41,7 @@ class TNet(nn.Module):
 
 
 @MODELS.register_module()
-class AdapterDGCNN(BaseModule):
+class AdapterDGCNN(AdaptedBackbone):
     """DGCNN (Wang et al., 2019) with an adapter beside each of its layers.
 
     It takes the arguments of mmdet3d's ``DGCNNBackbone`` and can replace it.
@@ -70,6 +69,8 @@ class AdapterDGCNN(BaseModule):
             its own first; see ``ops.square_up``. Heads that predict
             coordinates or directions need it off.
         init_cfg (dict, optional): How to initialise the weights.
+        field_channels (int): How many of the input's last channels are fields,
+            such as colours, which the first search for neighbours ignores.
     """
 
     def __init__(self,
@@ -87,8 +88,10 @@ class AdapterDGCNN(BaseModule):
                  nodes: dict | None = None,
                  with_fa_points: bool = True,
                  square_up: bool = False,
-                 init_cfg: dict | None = None) -> None:
-        super().__init__(init_cfg)
+                 init_cfg: dict | None = None,
+                 field_channels: int = 0) -> None:
+        super().__init__(in_channels, [widths[-1] for widths in gf_channels],
+                         fa_channels[-1], init_cfg)
         depth = len(gf_channels)
         if isinstance(num_samples, int):
             num_samples = [num_samples] * depth
@@ -105,8 +108,7 @@ class AdapterDGCNN(BaseModule):
         self.num_samples = tuple(num_samples)
         self.knn_modes = tuple(knn_modes)
         self.with_fa_points, self.square_up = with_fa_points, square_up
-        self.level_channels = [channels[-1] for channels in gf_channels]
-        self.global_channels = fa_channels[-1]
+        self.field_channels = field_channels
 
         slope = negative_slope(act_cfg)
         inputs = [in_channels, *self.level_channels[:-1]]
@@ -121,14 +123,14 @@ class AdapterDGCNN(BaseModule):
             EdgeConv(width, channels, slope)
             for width, channels in zip(inputs, gf_channels, strict=True))
         self.embedding = Embedding([joined, *fa_channels], slope)
-        self.adapters = nn.ModuleList(
-            Adapter(width, adapter_channels, out) for width, out in zip(
-                [*inputs, joined], [*self.level_channels, fa_channels[-1]],
-                strict=True) if adapter_channels)
+        self._build_adapters([*inputs, joined], adapter_channels)
 
-    def _adapter(self, level: int) -> Adapter | None:
-        adapter: Any = self.adapters[level] if self.adapters else None
-        return adapter if adapter and adapter.enabled else None
+    def _neighbours(self, level: int, x: Tensor) -> Tensor:
+        if level == 0 and self.field_channels:
+            x = x[..., :-self.field_channels]
+        if self.knn_modes[level] == 'D-KNN':
+            x = x[..., -3:]
+        return ops.knn(x, self.num_samples[level])
 
     def forward(self, points: Tensor) -> dict:
         """Extract features from clouds of shape (B, N, C).
@@ -145,10 +147,8 @@ class AdapterDGCNN(BaseModule):
         for level, edge_conv in enumerate(self.edge_convs):
             if self.nodes and level == 2:
                 x, feats['node_feat'] = self.nodes(points[..., :3], x)
-            space = x[..., -3:] if self.knn_modes[level] == 'D-KNN' else x
-            out = edge_conv(x, ops.knn(space, self.num_samples[level]))
-            adapter = self._adapter(level)
-            x = out + adapter(x) if adapter else out
+            out = edge_conv(x, self._neighbours(level, x))
+            x = self._adapted(level, x, out)
             levels.append(x)
         joined = torch.cat(levels, dim=-1)
         code = self.embedding(joined, self._adapter(-1))
