@@ -18,13 +18,14 @@ from ..files import atomic
 from ..models import TaskModel
 from ..models.build import build_part
 from ..version import __version__
+from .safe_load import safe_load
 
 FORMAT_VERSION = 1
 _PREDICTING = ('backbone', 'head')
 
 
 def plain(value: Any) -> Any:
-    """Copy nested values into the types that ``weights_only`` loads."""
+    """Copy nested values into the types that :func:`safe_load` loads."""
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -60,8 +61,8 @@ def read_model_file(path: str | Path) -> dict:
     if not Path(path).is_file():
         raise MMDASError(f'{path}: no such file. Give the model.pth that a '
                          'finished run left in its work directory.')
+    contents = safe_load(path)
     try:
-        contents = torch.load(path, map_location='cpu', weights_only=True)
         version = int(contents['meta']['format_version'])
     except Exception as error:
         raise MMDASError(
