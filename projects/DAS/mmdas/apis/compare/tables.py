@@ -19,18 +19,35 @@ _TITLES = {
 }
 
 
+class Figure(NamedTuple):
+    """A value, or None while no run gives it, and any standard error."""
+    value: float | None
+    sem: float | None = None
+
+    def digits(self) -> list[str]:
+        """Write the value and the error, of which either may be empty."""
+        return ['' if x is None else f'{x:.1f}' for x in self]
+
+    def __str__(self) -> str:
+        return ' ± '.join(filter(None, self.digits())) or '–'
+
+
 class Table(NamedTuple):
-    """A title, and rows of text of which the first is the header."""
+    """A title, and rows of which the first is the header."""
     title: str
-    rows: list[list[str]]
+    rows: list[list[Figure | str]]
+
+    def text(self) -> list[list[str]]:
+        """Write out every cell."""
+        return [list(map(str, row)) for row in self.rows]
 
 
-def _spread(values: Sequence[float]) -> str:
-    """Write a mean and, of several values, its standard error."""
+def _spread(values: Sequence[float]) -> Figure:
+    """Give a mean and, of several values, its standard error."""
     if len(values) < 2:
-        return f'{values[0]:.1f}' if values else '–'
-    error = statistics.stdev(values) / len(values)**0.5
-    return f'{statistics.mean(values):.1f} ± {error:.1f}'
+        return Figure(values[0] if values else None)
+    return Figure(statistics.mean(values),
+                  statistics.stdev(values) / len(values)**0.5)
 
 
 def _runs(records: dict[Cell, dict], row: str, pair: str) -> dict[int, dict]:
@@ -40,7 +57,8 @@ def _runs(records: dict[Cell, dict], row: str, pair: str) -> dict[int, dict]:
 
 def _metric_table(plan: Plan, records: dict[Cell, dict], metric: str,
                   with_published: bool) -> Table:
-    rows = [['Method', *plan.pairs, 'Mean', 'Seeds', 'Minutes per run']]
+    rows: list[list[Figure | str]] = [
+        ['Method', *plan.pairs, 'Mean', 'Seeds', 'Minutes per run']]
     for row in plan.rows:
         runs = [_runs(records, row, pair) for pair in plan.pairs]
         scores = [{seed: run['metrics'][metric] for seed, run in column.items()
@@ -55,11 +73,11 @@ def _metric_table(plan: Plan, records: dict[Cell, dict], metric: str,
             _spread([statistics.mean(column[seed] for column in scores)
                      for seed in seeds]),
             '–'.join(map(str, dict.fromkeys([counts[0], counts[-1]]))),
-            f'{statistics.mean(minutes):.1f}' if minutes else '–'
+            Figure(statistics.mean(minutes) if minutes else None)
         ])
         if with_published and row in plan.published:
             rows.append([f'{row} (published)',
-                         *map('{:.1f}'.format, plan.published[row]), '', ''])
+                         *map(Figure, plan.published[row]), '', ''])
     return Table(_TITLES[metric], rows)
 
 
@@ -68,11 +86,12 @@ def _class_table(plan: Plan, records: dict[Cell, dict], pair: str) -> Table:
     classes = list(dict.fromkeys(
         name for group in runs.values() for run in group
         for name in run['per_class']))
-    return Table(f'Accuracy per class, {pair}', [['Method', *classes]] + [
-        [row] + [_spread([run['per_class'][name] for run in group
-                          if name in run['per_class']]) for name in classes]
+    rows: list[list[Figure | str]] = [
+        [row, *(_spread([run['per_class'][name] for run in group
+                         if name in run['per_class']]) for name in classes)]
         for row, group in runs.items() if group
-    ])
+    ]
+    return Table(f'Accuracy per class, {pair}', [['Method', *classes], *rows])
 
 
 def build_tables(plan: Plan, records: dict[Cell, dict]) -> list[Table]:
@@ -90,7 +109,7 @@ def _markdown(table: Table) -> str:
                       ' '.join(text.split()))
 
     header, *body = (f'| {" | ".join(map(escape, row))} |'
-                     for row in table.rows)
+                     for row in table.text())
     rule = '|---|' + '--:|' * (len(table.rows[0]) - 1)
     return '\n'.join(
         [f'## {escape(table.title)}', '', header, rule, *body, ''])
@@ -103,7 +122,7 @@ def _latex(table: Table) -> str:
             '^': r'\textasciicircum{}', '±': r'$\pm$', '→': r'$\to$', '–': '--'
         })
     header, *body = (' & '.join(cell.translate(escapes) for cell in row) +
-                     r' \\' for row in table.rows)
+                     r' \\' for row in table.text())
     return '\n'.join([
         r'\begin{table}', r'\centering',
         rf'\caption{{{table.title.translate(escapes)}}}',
@@ -121,9 +140,11 @@ def _csv(tables: list[Table]) -> str:
     for title, (header, *body) in tables:
         for row, *cells in body:
             for column, cell in zip(header[1:], cells, strict=True):
-                if cell not in ('', '–'):
-                    writer.writerow([*map(as_text, (title, row, column)),
-                                     *cell.partition(' ± ')[::2]])
+                value, sem = (cell.digits() if isinstance(cell, Figure) else
+                              (cell, ''))
+                if value:
+                    names = (as_text(str(x)) for x in (title, row, column))
+                    writer.writerow([*names, value, sem])
     return out.getvalue()
 
 
