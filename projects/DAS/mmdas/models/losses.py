@@ -2,7 +2,6 @@
 from collections.abc import Sequence
 
 import torch
-import torch.nn.functional as F
 from mmdet3d.registry import MODELS
 from torch import Tensor, nn
 
@@ -38,9 +37,8 @@ class G2LContrastiveLoss(nn.Module):
         if len(code) < 2:
             raise MMDASError('G2LContrastiveLoss contrasts the clouds of a '
                              'batch; raise `batch_size` to 2 or more.')
-        own = torch.arange(len(code), device=code.device)[:, None]
-        losses = [
-            F.cross_entropy(self.scale * ops.cosines(x, code).mT,
-                            own.expand(x.shape[:2])) for x in levels
-        ]
-        return self.loss_weight * torch.stack(losses).mean()
+        # Not `cross_entropy`, whose mean over points raises on a GPU in
+        # deterministic mode.
+        own = [(self.scale * ops.cosines(x, code).mT).log_softmax(1)
+               .diagonal().mean() for x in levels]
+        return -self.loss_weight * torch.stack(own).mean()

@@ -48,9 +48,9 @@ class RotationObjective(Objective):
     (GAST). The head has 2 × 4 outputs."""
 
     def loss(self, model: Model, view: View) -> Tensor:
-        logits = self.head(view.feats).view(-1, 2, 4)
         about_x, about_y = F.cross_entropy(
-            logits.mT, view.truth['turns'], reduction='none').mean(0)
+            self.head(view.feats).view(-1, 4), view.truth['turns'].flatten(),
+            reduction='none').view(-1, 2).mean(0)
         share = view.truth['share']
         return share * about_x + (1 - share) * about_y
 
