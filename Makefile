@@ -10,6 +10,10 @@ install: $(VENV)/.installed
 # opencv-python needs libGL, which bare servers lack. The headless build has
 # the same files, so it goes in last.
 $(VENV)/.installed: setup.cfg constraints.txt
+	@test -x $(VENV)/bin/python || $(PYTHON) -c "import sys; sys.exit( \
+		None if (3, 10) <= sys.version_info < (3, 13) else \
+		'MMDAS needs Python 3.10 to 3.12, not %d.%d. Choose one, as in: ' \
+		'make PYTHON=python3.12 install' % sys.version_info[:2])"
 	test -x $(VENV)/bin/python || $(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/python -m pip install -q -U pip
 	$(VENV)/bin/python -m pip install -c constraints.txt -e '.[lite,dev,benchmark]'

@@ -10,10 +10,16 @@ from torch.testing import assert_close
 from mmdas import ops
 from mmdas.engine import build_config
 from mmdas.models.corruptions import cell_ids
-from tests import textbook_mlsp
 from tests.common import ROOT, run
 from tests.test_models.twins import assert_same_gradients, shaken
-from tools.benchmarks import machine, plan, report, steps, worker
+from tools.benchmarks import (
+    machine,
+    plan,
+    report,
+    steps,
+    textbook_mlsp,
+    worker,
+)
 from tools.benchmarks.flops import count_flops
 from tools.benchmarks.plan import PUBLISHED, Job, Result, Sizes
 

@@ -11,13 +11,13 @@ from torch.testing import assert_close
 
 from mmdas.engine import build_config
 from mmdas.models import AdapterDGCNN
-from tests import textbook
 from tests.common import ROOT, SELECT_ALL, TINY, run, words, write_pointda
 from tests.test_models.twins import (
     assert_same_gradients,
     assert_same_statistics,
     shaken,
 )
+from tools.benchmarks import textbook
 from tools.benchmarks.plan import PUBLISHED, Job
 from tools.benchmarks.steps import as_graph, build_step, make_batch
 

@@ -4,7 +4,7 @@ import torch.distributed as dist
 from torch.testing import assert_close
 
 from mmdas.models import AdapterDGCNN
-from tests import textbook
+from tools.benchmarks import textbook
 
 from .twins import assert_same_gradients, assert_same_statistics, shaken
 

@@ -10,8 +10,8 @@ from mmdas import ops
 from mmdas.errors import MMDASError
 from mmdas.models.edge_conv import EdgeConv
 from mmdas.ops import cpu, plain, primitives
-from tests import textbook
 from tests.common import ROOT, free_port, run
+from tools.benchmarks import textbook
 
 from .twins import assert_same_gradients, assert_same_statistics, shaken
 

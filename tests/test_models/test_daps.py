@@ -11,8 +11,8 @@ from mmdas.engine import build_config
 from mmdas.errors import MMDASError
 from mmdas.models import DAPSNeck, G2LContrastiveLoss, PointHead
 from mmdas.models.layers import Dropout
-from tests import textbook
 from tests.common import ROOT
+from tools.benchmarks import textbook
 
 from .twins import assert_same_gradients, assert_same_statistics, shaken
 

@@ -7,7 +7,7 @@ from torch.testing import assert_close
 
 from mmdas import ops
 from mmdas.ops.linear import outer_sum
-from tests import textbook
+from tools.benchmarks import textbook
 
 
 def test_large_products_match_torch():

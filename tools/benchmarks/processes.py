@@ -3,9 +3,8 @@ import multiprocessing
 import os
 from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
+from pathlib import Path
 from typing import Any
-
-from . import ROOT
 
 _WORKER = f'{__package__}.worker'
 
@@ -27,7 +26,8 @@ class FreshProcesses:
         # Otherwise asking for a GPU starts CUDA, which survives no fork.
         os.environ['PYTORCH_NVML_BASED_CUDA_CHECK'] = '1'
         # The fork server is not handed `sys.path`.
-        paths = [str(ROOT / 'tools'), os.environ.get('PYTHONPATH')]
+        tools = Path(__file__).resolve().parents[1]
+        paths = [str(tools), os.environ.get('PYTHONPATH')]
         os.environ['PYTHONPATH'] = os.pathsep.join(filter(None, paths))
         self.context = multiprocessing.get_context(method)
         self.context.set_forkserver_preload([_WORKER])

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from mmdas.engine.config import CONFIGS, build_config
 from mmdas.engine.stages import parse_stages
-from tests import textbook, textbook_mlsp
 
+from . import textbook, textbook_mlsp
 from .plan import WORKLOADS, Job
 
 
@@ -55,7 +55,7 @@ def build_model(job: Job) -> Any:
         twins = dict(daps=textbook.DAPS, mlsp=textbook_mlsp.MLSP)
         model = twins.get(job.workload, textbook.Classifier)(model)
     if job.uses('pyg'):
-        from tests import textbook_pyg
+        from . import textbook_pyg
         textbook_pyg.convert(model)
     for norm in stage.freeze(model):
         norm.eval()

@@ -11,7 +11,6 @@ import torch
 import torch.distributed as dist
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.distributed.nn.functional import all_reduce
 
 from .linear import linear, outer_sum
 from .precision import full_precision
@@ -104,14 +103,28 @@ def edge_moments(x: Tensor, index: Tensor) -> Moments:
     return Moments(mean, covariance, index.numel())
 
 
+class _AllReduce(torch.autograd.Function):
+    """The sum over ranks, whose gradient is the sum of theirs."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, group: Any) -> Tensor:
+        ctx.group = group
+        total = x.clone(memory_format=torch.contiguous_format)
+        dist.all_reduce(total, group=group)
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        return _AllReduce.apply(grad, ctx.group), None
+
+
 def _across_ranks(mean: Tensor, var: Tensor, size: int,
                   group: Any) -> tuple[Tensor, Tensor, Tensor]:
     """Pool each rank's statistics, differentiably."""
-    group = group or dist.group.WORLD
-    sums = all_reduce(F.pad(mean, (0, 1), value=1) * size, group=group)
+    sums = _AllReduce.apply(F.pad(mean, (0, 1), value=1) * size, group)
     total = sums[-1].detach()
     centre = sums[:-1] / total
-    spread = all_reduce((var + (mean - centre).square()) * size, group=group)
+    spread = _AllReduce.apply((var + (mean - centre).square()) * size, group)
     return centre, spread / total, total
 
 

@@ -1,17 +1,19 @@
 """MLSP's first stage as its paper writes it, sharing no code with mmdas."""
+from typing import Any
+
 import torch
 import torch.nn.functional as F
-from torch import nn
+from torch import Tensor, nn
 
-from tests import textbook
+from . import textbook
 
 
-def pick(points, index):
+def pick(points: Tensor, index: Tensor) -> Tensor:
     """(B, N, 3) and (B, M) -> (B, M, 3)."""
     return points.gather(1, index[..., None].expand(-1, -1, 3))
 
 
-def farthest_points(points, count):
+def farthest_points(points: Tensor, count: int) -> Tensor:
     index = torch.randint(points.size(1), (len(points), 1)).to(points.device)
     gap, chosen = torch.full_like(points[..., 0], torch.inf), [points[:, :0]]
     for _ in range(count):
@@ -21,7 +23,7 @@ def farthest_points(points, count):
     return torch.cat(chosen, dim=1)
 
 
-def mix(points, labels):
+def mix(points: Tensor, labels: Tensor) -> tuple[Tensor, float, Tensor]:
     """PCM: the mixed clouds, the share and the partners' labels."""
     share, partner = float(torch.rand(())), torch.randperm(len(points))
     count = round(share * points.size(1))
@@ -32,7 +34,7 @@ def mix(points, labels):
     return mixed, share, labels[partner]
 
 
-def deform(points):
+def deform(points: Tensor) -> tuple[Tensor, Tensor]:
     """Collapse one crowded cell of each cloud: the clouds and the mask."""
     cells = ((points + 1) * 1.5).floor().clamp(0, 2)
     deformed, masks = points.clone(), []
@@ -47,15 +49,15 @@ def deform(points):
     return deformed, torch.stack(masks)
 
 
-def normals(points, k):
+def normals(points: Tensor, k: int) -> Tensor:
     index = textbook.knn(points.transpose(1, 2), k)
     patches = pick(points, index.flatten(1)).view(*index.shape, 3)
     patches = patches - patches.mean(2, keepdim=True)
     return torch.linalg.eigh(patches.mT @ patches).eigenvectors[..., 0]
 
 
-def position_loss(predicted, clean, mask):
-    total = 0
+def position_loss(predicted: Tensor, clean: Tensor, mask: Tensor) -> Tensor:
+    total: Any = 0
     for x, y, own in zip(predicted, clean, mask, strict=True):
         squared = (x[own][:, None] - y[own]).square().sum(-1)
         total = total + squared.amin(0).mean() + squared.amin(1).mean()
@@ -64,7 +66,7 @@ def position_loss(predicted, clean, mask):
 
 class MLSP(nn.Module):
 
-    def __init__(self, fast):
+    def __init__(self, fast: Any) -> None:
         super().__init__()
         objectives = fast.objectives
         self.k = objectives['normal'].k
@@ -76,7 +78,7 @@ class MLSP(nn.Module):
         self.normal = textbook.PointHead(objectives['normal'].head)
         self.cardinality = textbook.PointHead(objectives['cardinality'].head)
 
-    def cardinality_losses(self, logits, clean):
+    def cardinality_losses(self, logits: Tensor, clean: Tensor) -> Tensor:
         bins, width = logits.size(2), self.bin_width
         counts = (torch.cdist(clean, clean) <= self.radius).sum(2)
         v = counts.clamp(max=(bins - 1) * width)
@@ -87,8 +89,9 @@ class MLSP(nn.Module):
         return (-(label * logits.log_softmax(2)).sum(2) +
                 0.05 * (expected - v).abs())
 
-    def losses(self, mixed, share, partner_labels, labels, deformed, mask,
-               clean):
+    def losses(self, mixed: Tensor, share: float, partner_labels: Tensor,
+               labels: Tensor, deformed: Tensor, mask: Tensor,
+               clean: Tensor) -> dict[str, Tensor]:
         logits = self.head(self.backbone(mixed)[1])
         mixup = (share * F.cross_entropy(logits, labels) +
                  (1 - share) * F.cross_entropy(logits, partner_labels))
@@ -104,7 +107,8 @@ class MLSP(nn.Module):
                     loss_normal=-0.5 * (u * cosines.abs()).sum(),
                     loss_cardinality=0.05 * (u * counting).sum())
 
-    def forward(self, source, labels, target):
+    def forward(self, source: Tensor, labels: Tensor,
+                target: Tensor) -> Tensor:
         losses = self.losses(*mix(source, labels), labels, *deform(target),
                              target)
-        return sum(losses.values())
+        return torch.stack([*losses.values()]).sum()

@@ -4,19 +4,22 @@ It is the tests' reference and the baseline of ``tools/benchmark.py``. Tensors
 are channels-first, as in the public DGCNN code. Each class is built from the
 fast module, whose sizes and weights it copies.
 """
+from collections.abc import Iterable
+from typing import Any
+
 import torch
 import torch.nn.functional as F
-from torch import nn
+from torch import Tensor, nn
 
 
-def knn(x, k):
+def knn(x: Tensor, k: int) -> Tensor:
     """(B, C, N) -> (B, N, k)."""
     squares = x.square().sum(1, keepdim=True)
     closeness = 2 * x.transpose(1, 2) @ x - squares - squares.transpose(1, 2)
     return closeness.topk(k).indices
 
 
-def edge_features(x, index):
+def edge_features(x: Tensor, index: Tensor) -> Tensor:
     """(B, C, N) and (B, N, k) -> [x_j - x_i, x_i] as (B, 2C, N, k)."""
     x = x.transpose(1, 2)
     neighbours = x[torch.arange(len(x))[:, None, None], index.long()]
@@ -25,7 +28,7 @@ def edge_features(x, index):
     return edges.permute(0, 3, 1, 2).contiguous()
 
 
-def conv(linear, dims):
+def conv(linear: Any, dims: int) -> nn.Module:
     """Copy a linear layer as a 1x1 convolution over `dims` axes."""
     out_channels, in_channels = linear.weight.shape
     kind = [nn.Linear, nn.Conv1d, nn.Conv2d][dims]
@@ -38,7 +41,7 @@ def conv(linear, dims):
     return layer
 
 
-def block(dense, dims):
+def block(dense: Any, dims: int) -> nn.Sequential:
     """Copy a Dense layer as convolution, batch norm and activation."""
     kind = nn.BatchNorm2d if dims == 2 else nn.BatchNorm1d
     norm = kind(dense.norm.num_features).to(dense.norm.weight)
@@ -47,7 +50,7 @@ def block(dense, dims):
         conv(dense.linear, dims), norm, nn.LeakyReLU(dense.slope))
 
 
-def chain(layers, dims):
+def chain(layers: Iterable, dims: int) -> nn.Sequential:
     """Copy a sequence of Dense, linear and dropout layers."""
     return nn.Sequential(*[
         block(layer, dims) if hasattr(layer, 'norm') else
@@ -59,31 +62,31 @@ def chain(layers, dims):
 
 class EdgeConv(nn.Module):
 
-    def __init__(self, fast):
+    def __init__(self, fast: Any) -> None:
         super().__init__()
         self.layers = chain([fast.first, *fast.rest], 2)
 
-    def forward(self, x, index):
+    def forward(self, x: Tensor, index: Tensor) -> Tensor:
         return self.layers(edge_features(x, index)).max(dim=3).values
 
 
 class TNet(nn.Module):
 
-    def __init__(self, fast):
+    def __init__(self, fast: Any) -> None:
         super().__init__()
         self.k = fast.k
         self.edge_conv = EdgeConv(fast.edge_conv)
         self.embedding = block(fast.embedding.last, 1)
         self.layers = chain([*fast.layers, fast.matrix], 0)
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> Tensor:
         code = self.embedding(self.edge_conv(x, knn(x, self.k))).amax(2)
         return (self.layers(code).view(-1, 3, 3) + torch.eye(3).to(x)) @ x
 
 
 class DGCNN(nn.Module):
 
-    def __init__(self, fast):
+    def __init__(self, fast: Any) -> None:
         super().__init__()
         self.ks, self.modes = fast.num_samples, fast.knn_modes
         self.t_net = (TNet(fast.t_net) if hasattr(fast.t_net, 'matrix') else
@@ -94,7 +97,7 @@ class DGCNN(nn.Module):
             nn.Sequential(conv(a.down, 1), nn.LeakyReLU(0.2), conv(a.up, 1))
             for a in fast.adapters if a.enabled)
 
-    def forward(self, points):
+    def forward(self, points: Tensor) -> tuple[list[Tensor], Tensor]:
         """(B, N, C) -> levels, each (B, C, N), and the global feature."""
         x, levels = self.t_net(points.transpose(1, 2)), []
         for i, edge_conv in enumerate(self.edge_convs):
@@ -109,56 +112,56 @@ class DGCNN(nn.Module):
         return levels, out.max(dim=2).values
 
 
-def with_code(code, x):
+def with_code(code: Tensor, x: Tensor) -> Tensor:
     """Put a code (B, D) before each point of x (B, C, N)."""
     return torch.cat([code[:, :, None].expand(-1, -1, x.size(2)), x], dim=1)
 
 
 class PointHead(nn.Module):
 
-    def __init__(self, fast):
+    def __init__(self, fast: Any) -> None:
         super().__init__()
         self.layers = chain([fast.first, *fast.layers, fast.fc], 1)
 
-    def forward(self, levels, code):
+    def forward(self, levels: list[Tensor], code: Tensor) -> Tensor:
         out = self.layers(with_code(code, torch.cat(levels, dim=1)))
         return out.transpose(1, 2)
 
 
 class FoldingNet(nn.Module):
 
-    def __init__(self, fast):
+    def __init__(self, fast: Any) -> None:
         super().__init__()
         self.grid = fast.grid.transpose(1, 2)
         self.first = chain([fast.first.first, *fast.first.rest], 1)
         self.second = chain([fast.second.first, *fast.second.rest], 1)
 
-    def forward(self, code):
+    def forward(self, code: Tensor) -> Tensor:
         grid = self.grid.expand(len(code), -1, -1)
         folded = self.first(with_code(code, grid))
         return self.second(with_code(code, folded)).transpose(1, 2)
 
 
-def chamfer(x, y):
+def chamfer(x: Tensor, y: Tensor) -> Tensor:
     squared = (x[:, :, None] - y[:, None]).square().sum(-1)
     return ((squared.min(2).values + 1e-6).sqrt().mean(1) +
             (squared.min(1).values + 1e-6).sqrt().mean(1))
 
 
-def g2l(levels, code, scale):
+def g2l(levels: list[Tensor], code: Tensor, scale: float) -> Tensor:
     """Unit local features, each (B, E, N), against unit codes (B, E)."""
     losses = []
     for level in levels:
         logits = scale * torch.einsum('nei,me->nim', level, code)
         own = logits.log_softmax(2).diagonal(dim1=0, dim2=2)
         losses.append(-own.mean())
-    return sum(losses) / len(losses)
+    return torch.stack(losses).mean()
 
 
 class DAPS(nn.Module):
     """The whole first phase of DAS."""
 
-    def __init__(self, fast):
+    def __init__(self, fast: Any) -> None:
         super().__init__()
         self.stages, self.ratio = fast.neck.num_stages, fast.neck.keep_ratio
         self.scale = fast.objectives['g2l'].head.contrast.scale
@@ -169,7 +172,7 @@ class DAPS(nn.Module):
         self.global_projector = chain(fast.neck.global_projector, 0)
         self.decoder = FoldingNet(fast.objectives['rec'].head)
 
-    def run(self, points):
+    def run(self, points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """One pass: the code, the G2L loss and the points to keep."""
         levels, code = self.backbone(points)
         local = [
@@ -177,13 +180,14 @@ class DAPS(nn.Module):
                 self.level_projectors, levels, strict=True)
         ]
         whole = F.normalize(self.global_projector(code), dim=1)
-        scores = sum((x * whole[:, :, None]).sum(1) for x in local)
+        scores: Any = sum((x * whole[:, :, None]).sum(1) for x in local)
         best = scores.topk(int(points.size(1) * self.ratio)).indices
         kept = points[torch.arange(len(points))[:, None], best]
         return code, g2l(local, whole, self.scale), kept
 
-    def forward(self, source, labels, target):
-        total = 0
+    def forward(self, source: Tensor, labels: Tensor,
+                target: Tensor) -> Tensor:
+        total: Any = 0
         for _ in range(self.stages + 1):
             code, source_g2l, source = self.run(source)
             ce = F.cross_entropy(self.head(code), labels)
@@ -197,10 +201,10 @@ class DAPS(nn.Module):
 class Classifier(nn.Module):
     """The backbone and the task head: what predicts, and what DACS trains."""
 
-    def __init__(self, fast):
+    def __init__(self, fast: Any) -> None:
         super().__init__()
         self.backbone = DGCNN(fast.backbone)
         self.head = chain([*fast.head.layers, fast.head.fc], 0)
 
-    def forward(self, points):
+    def forward(self, points: Tensor) -> Tensor:
         return self.head(self.backbone(points)[1])

@@ -3,14 +3,16 @@
 The neighbour search stays the textbook's, since PyG's needs a compiled
 extension.
 """
+from typing import Any
+
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch_geometric import nn as geometric
 
-from tests import textbook
+from . import textbook
 
 
-def on_edges(block):
+def on_edges(block: Any) -> nn.Sequential:
     """Copy a 2D convolution block as layers on rows, one row per edge."""
     conv, norm, activation = block
     linear = nn.Linear(conv.in_channels, conv.out_channels, bias=False)
@@ -22,7 +24,7 @@ def on_edges(block):
 
 class EdgeConv(nn.Module):
 
-    def __init__(self, slow):
+    def __init__(self, slow: Any) -> None:
         super().__init__()
         # PyG resets the layers that it is built with, so they come later.
         self.conv = geometric.EdgeConv(nn.Identity(), aggr='max')
@@ -31,7 +33,7 @@ class EdgeConv(nn.Module):
         weight = self.conv.nn[0][0].weight
         weight.data = weight.data.roll(weight.size(1) // 2, 1)
 
-    def forward(self, x, index):
+    def forward(self, x: Tensor, index: Tensor) -> Tensor:
         clouds, n, k = index.shape
         nodes = torch.arange(clouds * n, device=x.device)
         neighbours = index + nodes[::n, None, None]
@@ -40,7 +42,7 @@ class EdgeConv(nn.Module):
         return out.view(clouds, n, -1).transpose(1, 2)
 
 
-def convert(model):
+def convert(model: nn.Module) -> nn.Module:
     """Replace every EdgeConv of a textbook model, in place."""
     for parent in list(model.modules()):
         for name, child in list(parent.named_children()):
