@@ -34,7 +34,11 @@ departures = {
     'dacs': _das,
     'das': _das,
     'os-daps': _das,
-    'os-das': _das,
+    'os-das': 'not the published selector (os-das-literal), which collapsed '
+    'in our runs, but quotas of 70% and 30%, no threshold, and unknown by the '
+    f'entropy among the known classes; {_das}',
+    'os-das-literal': 'the threshold applies to the known classes, and on our '
+    f'data nearly every cloud ends as unknown; {_das}',
     'os-baseline': f'the unknown loss has weight 0.2; {_last}',
     'osbp': f'DGCNN at the settings of DAS; {_last}',
 }

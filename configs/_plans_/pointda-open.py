@@ -18,3 +18,4 @@ published = {
     'os-daps': [64.3, 48.2, 56.0, 56.5, 51.9, 70.6, 57.9],
     'os-das': [70.2, 49.7, 63.3, 58.2, 54.2, 80.5, 62.7],
 }
+published['os-das-literal'] = published['os-das']

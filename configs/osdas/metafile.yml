@@ -11,6 +11,9 @@ Models:
 - Name: os-das
   In Collection: OS-DAS
   Config: configs/osdas/os-das.py
+- Name: os-das-literal
+  In Collection: OS-DAS
+  Config: configs/osdas/os-das-literal.py
 - Name: os-daps
   In Collection: OS-DAS
   Config: configs/osdas/os-daps.py

@@ -3,6 +3,4 @@
 # `by_type` sets arguments wherever a config has a part of that type.
 by_type = dict(
     StreamSampler=dict(even=True),
-    ConfidenceSelector=dict(min_ratio=0.3),
-    EntropyQuotaSelector=dict(
-        among_known=True, known_ratio=0.7, unknown_ratio=0.3))
+    ConfidenceSelector=dict(min_ratio=0.3))

@@ -90,26 +90,30 @@ class EntropyQuotaSelector:
     Args:
         known_ratio (float): The share that each known class takes.
         unknown_ratio (float): The share that unknown takes.
-        floor (float): A probability that a known label must also exceed.
+        floor (float): A probability that a known label must also exceed
+            in the first circle.
         among_known (bool): Choose unknown by the entropy among the known
             classes alone. The entropy of all classes peaks on the border of
             each known class, so those shrink with every circle.
+        step (float): The floor's rise with each circle.
     """
 
     def __init__(self, known_ratio: float = 0.1, unknown_ratio: float = 0.1,
-                 floor: float = 0.0, among_known: bool = False) -> None:
+                 floor: float = 0.0, among_known: bool = False,
+                 step: float = 0.0) -> None:
         self.known_ratio, self.unknown_ratio = known_ratio, unknown_ratio
-        self.floor, self.among_known = floor, among_known
+        self.floor, self.step, self.among_known = floor, step, among_known
 
     def __call__(self, evidence: Evidence) -> Tensor:
         confidence, predicted = evidence.scores.max(1)
         unknown = evidence.scores.size(1) - 1
         surest_first = _by_entropy(evidence.scores)
         labels = torch.full_like(predicted, -1)
+        floor = self.floor + self.step * evidence.circle
         for label in range(unknown):
             rows = _quota(surest_first[predicted[surest_first] == label],
                           self.known_ratio)
-            labels[rows[confidence[rows] > self.floor]] = label
+            labels[rows[confidence[rows] > floor]] = label
         if self.among_known:
             surest_first = _by_entropy(evidence.scores[:, :-1])
         rows = _quota(surest_first.flip(0), self.unknown_ratio)
