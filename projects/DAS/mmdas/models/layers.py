@@ -164,13 +164,19 @@ class Adapter(nn.Module):
 @contextmanager
 def unrecorded_statistics(module: nn.Module) -> Iterator[None]:
     """Keep a module's batch norms from updating their running statistics."""
-    norms = [
-        m for m in module.modules() if getattr(m, 'track_running_stats', False)
-    ]
+    # This runs at every pass, and `modules()` would spell out each name. No
+    # list is kept, since converting to SyncBatchNorm replaces the norms.
+    norms: list[dict] = []
+    waiting: list[nn.Module | None] = [module]
+    while waiting:
+        if (part := waiting.pop()) is not None:
+            waiting += part._modules.values()
+            if vars(part).get('track_running_stats'):
+                norms.append(vars(part))
     for norm in norms:
-        norm.track_running_stats = False  # type: ignore[assignment]
+        norm['track_running_stats'] = False
     try:
         yield
     finally:
         for norm in norms:
-            norm.track_running_stats = True  # type: ignore[assignment]
+            norm['track_running_stats'] = True

@@ -4,6 +4,7 @@ Each function has the contract of its namesake in ``plain.py``. No result
 depends on the number of threads: sums that several points feed are split by
 cloud or by channel.
 """
+import threading
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -24,16 +25,19 @@ _kernel = partial(njit, parallel=True, fastmath={'reassoc', 'contract'})
 # On OpenMP, Numba shares torch's pool of threads instead of competing with it.
 numba.config.THREADING_LAYER_PRIORITY = ['omp', 'tbb', 'workqueue']
 _LANES = 128  # Queries that one task handles side by side.
+_caller = threading.local()  # Numba's thread count is set for each thread.
 
 
 def _launch(kernel: Callable, *args: Tensor) -> None:
     """Run a kernel on as many threads as torch uses."""
     threads = torch.get_num_threads()
-    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+    if getattr(_caller, 'threads', None) != threads:
+        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+        _caller.threads = threads
     # Numba's first start resizes the OpenMP pool, which torch shares.
     if torch.get_num_threads() != threads:
         torch.set_num_threads(threads)
-    kernel(*(arg.detach().contiguous().numpy() for arg in args))
+    kernel(*[arg.contiguous().numpy(force=True) for arg in args])
 
 
 @_kernel

@@ -16,9 +16,9 @@ def _as_convolution(rows: Tensor, width: int) -> bool:
     On the CPU torch gives convolutions to oneDNN and products to MKL, which
     reaches half of oneDNN's rate on AMD processors.
     """
-    return (rows.device.type == 'cpu' and rows.dtype == torch.float32
-            and not torch.jit.is_tracing() and rows.size(-1) >= 16
-            and rows.numel() * width >= _WORTH_IT
+    return (not torch.jit.is_tracing() and rows.numel() * width >= _WORTH_IT
+            and rows.size(-1) >= 16 and rows.is_cpu
+            and rows.dtype == torch.float32
             and torch.backends.mkldnn.is_available())
 
 
@@ -41,6 +41,8 @@ def linear(x: Tensor,
         # thread is sent back to MKL.
         out = F.conv2d(_image(x), weight[:, :, None, None], bias, dilation=2)
         out = then(out).permute(0, 2, 3, 1)
+    elif x.dim() == 2:
+        return then(F.linear(x, weight, bias))
     else:
         out = then(F.linear(x.flatten(0, -2), weight, bias))
     return out.reshape(x.shape[:-1] + weight.shape[:1])

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 
 Function = TypeVar('Function', bound=Callable)
+_HALF = (torch.float16, torch.bfloat16)
 
 
 def _widen(value: Any) -> Any:
-    half = (torch.float16, torch.bfloat16)
-    is_half = isinstance(value, Tensor) and value.dtype in half
+    is_half = isinstance(value, Tensor) and value.dtype in _HALF
     return value.float() if is_half else value
 
 
@@ -24,6 +24,9 @@ def full_precision(function: Function) -> Function:
 
     @functools.wraps(function)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
+        # Entering autocast costs more than many of these functions do.
+        if not torch._C._is_any_autocast_enabled():
+            return function(*map(_widen, args), **kwargs)
         device = next(a for a in args if isinstance(a, Tensor)).device
         with torch.autocast(device.type, enabled=False):
             return function(*map(_widen, args), **kwargs)
