@@ -140,9 +140,7 @@ def test_the_full_size_trains_on_few_points_in_mixed_precision(name):
 def test_no_value_is_read_back_from_the_device(name):
     """Tensors on the meta device have no values, so a read would raise."""
     model = backbone(name).to('meta')
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(torch, 'autocast', lambda *a, **k: torch.enable_grad())
-        feats = model(torch.empty(2, 37, 3, device='meta'))
+    feats = model(torch.empty(2, 37, 3, device='meta'))
     assert feats['global_feat'].shape == (2, 16)
 
 
@@ -161,6 +159,12 @@ def test_it_exports(name, tmp_path):
     np.testing.assert_allclose(
         session.run(None, dict(points=points.numpy()))[0],
         model(points).softmax(-1).detach(), atol=1e-4)
+
+
+def test_the_triton_bodies_pool_around_fewer_points_too():
+    cuda = pytest.importorskip('mmdas.ops.cuda')
+    x, index = torch.randn(1, 9, 5), torch.randint(9, (1, 4, 3))
+    assert_close(cuda.gather_max(x, index), x[0, index].amax(2))
 
 
 def test_stages_of_unequal_length_are_refused():
