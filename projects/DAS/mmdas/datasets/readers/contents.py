@@ -1,8 +1,9 @@
 """What every reader returns."""
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-import numpy as np
+from ..cloud import Cloud
 
 
 @dataclass
@@ -10,15 +11,22 @@ class Contents:
     """The clouds of one file.
 
     Attributes:
-        clouds (Sequence[np.ndarray]): Each (n, 3), float32 or float64, in
-            the file's units and axes. NaN and all-zero rows are kept.
-        labels (Sequence[int] | Sequence[np.ndarray] | None): One integer,
-            or one (n,) int64 array, for each cloud.
-        classes (tuple[str, ...] | None): Class names in label order.
+        clouds (Sequence[Cloud]): In the file's units and axes. NaN and
+            all-zero rows are kept.
+        labels (Sequence[int] | None): The class of each whole cloud.
+        classes (tuple[str, ...] | None): The names of these labels, or of
+            the points' ``label``, in order.
         collection (bool): Whether the file is a stack of clouds.
+        mesh (bool): Whether the points are samples of a mesh's surface.
+        unit (str | None): The unit of length, where the file states it.
+        inputs (tuple[Path, ...]): The other files that decide the contents,
+            whether they exist or not.
     """
 
-    clouds: Sequence[np.ndarray]
-    labels: Sequence[int] | Sequence[np.ndarray] | None = None
+    clouds: Sequence[Cloud]
+    labels: Sequence[int] | None = None
     classes: tuple[str, ...] | None = None
     collection: bool = False
+    mesh: bool = False
+    unit: str | None = None
+    inputs: tuple[Path, ...] = ()

@@ -1,0 +1,31 @@
+"""The one type of cloud, from the readers to the draw."""
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+
+@dataclass
+class Cloud:
+    """Coordinates, and whatever else is known of each point.
+
+    Attributes:
+        xyz (np.ndarray): Shape (n, 3), float32 or float64.
+        fields (dict[str, np.ndarray]): Arrays of n rows. Four names have a
+            meaning: ``colour`` (n, 3) and ``intensity`` (n,) in the file's
+            range, ``normals`` (n, 3), and ``label`` (n,), whole numbers with
+            −1 for none. Other fields keep the file's name and type.
+        id (str): Its file and, in a stack, its row, as in ``test.h5[12]``.
+    """
+
+    xyz: np.ndarray
+    fields: dict[str, np.ndarray] = field(default_factory=dict)
+    id: str = ''
+
+    def __len__(self) -> int:
+        return len(self.xyz)
+
+    def take(self, rows: np.ndarray | slice) -> 'Cloud':
+        """Keep some of the points, each with its fields."""
+        return replace(
+            self, xyz=self.xyz[rows],
+            fields={name: x[rows] for name, x in self.fields.items()})
