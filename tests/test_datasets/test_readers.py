@@ -9,6 +9,7 @@ import pytest
 
 from mmdas.datasets.readers import read_file
 from mmdas.errors import DataError
+from tests.test_datasets.contents import xyz_of
 from tests.writers import BIN_COLUMNS, MESH_WRITERS, WRITERS, write_stl
 
 POINTS = np.random.default_rng(0).normal(size=(30, 3))
@@ -34,7 +35,7 @@ def test_points_come_back_in_order(tmp_path, ending):
 
     contents = read_file(path, BIN_COLUMNS)
 
-    cloud, = contents.clouds
+    cloud, = xyz_of(contents)
     np.testing.assert_allclose(cloud, POINTS, atol=1e-6)
     assert cloud.flags.writeable and cloud.dtype.isnative
     assert contents.labels is None and not contents.collection
@@ -49,8 +50,8 @@ def test_survey_coordinates_are_kept_or_refused(tmp_path, ending):
         with pytest.raises(DataError, match='32-bit floats.*steps of 0.5'):
             read_file(path, BIN_COLUMNS)
     else:
-        np.testing.assert_allclose(read_file(path).clouds[0] - SURVEY, POINTS,
-                                   atol=1e-6)
+        np.testing.assert_allclose(read_file(path).clouds[0].xyz - SURVEY,
+                                   POINTS, atol=1e-6)
 
 
 @pytest.mark.filterwarnings('ignore::DeprecationWarning:trimesh')
@@ -67,7 +68,7 @@ def test_damage_gives_our_error_and_prints_nothing(tmp_path, capfd, name):
                      rng.permutation(whole)):
             path.write_bytes(data.tobytes())
             with contextlib.suppress(DataError):
-                assert read_file(path, BIN_COLUMNS).clouds[0].shape[1] == 3
+                assert read_file(path, BIN_COLUMNS).clouds[0].xyz.shape[1] == 3
     assert capfd.readouterr() == ('', '')
 
 
@@ -154,7 +155,7 @@ def test_threads_read_what_one_thread_reads(tmp_path):
     paths = [write(tmp_path / name) for name in FILES] * 3
 
     def read(path):
-        return read_file(path, BIN_COLUMNS).clouds[0]
+        return read_file(path, BIN_COLUMNS).clouds[0].xyz
 
     with ThreadPoolExecutor(4) as pool:
         for path, cloud in zip(paths, pool.map(read, paths), strict=True):

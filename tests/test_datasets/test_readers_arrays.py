@@ -4,6 +4,7 @@ import pytest
 
 from mmdas.datasets.readers import read_file
 from mmdas.errors import DataError
+from tests.test_datasets.contents import labels_of, xyz_of
 from tests.writers import write_h5, write_npz
 
 STACK = np.random.default_rng(0).normal(size=(4, 30, 6)).astype(np.float32)
@@ -29,7 +30,7 @@ def read(tmp_path, suffix, **arrays):
 def test_npy_is_one_cloud(tmp_path, array):
     np.save(tmp_path / 'a.npy', array)
     contents = read_file(tmp_path / 'a.npy')
-    np.testing.assert_array_equal(contents.clouds, [POINTS])
+    np.testing.assert_array_equal(xyz_of(contents), [POINTS])
     assert contents.labels is None and not contents.collection
 
 
@@ -37,7 +38,7 @@ def test_nan_and_zero_rows_are_left_in(tmp_path):
     scan = XYZ.copy()
     scan[0], scan[1] = np.nan, 0
     np.save(tmp_path / 'a.npy', scan)
-    np.testing.assert_array_equal(read_file(tmp_path / 'a.npy').clouds[0],
+    np.testing.assert_array_equal(read_file(tmp_path / 'a.npy').clouds[0].xyz,
                                   scan.reshape(-1, 3))
 
 
@@ -64,7 +65,7 @@ def test_other_arrays_are_refused(tmp_path, array, cause):
 ])
 def test_stack_with_a_label_per_cloud(tmp_path, suffix, arrays):
     contents = read(tmp_path, suffix, **arrays)
-    np.testing.assert_array_equal(contents.clouds, XYZ)
+    np.testing.assert_array_equal(xyz_of(contents), XYZ)
     assert contents.labels == [2, 0, 1, 2] and contents.collection
 
 
@@ -73,8 +74,8 @@ def test_stack_with_a_label_per_cloud(tmp_path, suffix, arrays):
 def test_labels_per_point(tmp_path, suffix, key):
     stack = read(tmp_path, suffix, data=XYZ, **{key: PARTS})
     scan = read(tmp_path, suffix, xyz=XYZ, **{key: PARTS})
-    np.testing.assert_array_equal(stack.labels, PARTS)
-    np.testing.assert_array_equal(scan.labels, [PARTS.ravel()])
+    np.testing.assert_array_equal(labels_of(stack), PARTS)
+    np.testing.assert_array_equal(labels_of(scan), [PARTS.ravel()])
 
 
 @both_containers
@@ -84,7 +85,7 @@ def test_labels_per_point(tmp_path, suffix, key):
 ])
 def test_container_with_one_cloud(tmp_path, suffix, arrays):
     contents = read(tmp_path, suffix, **arrays)
-    np.testing.assert_array_equal(contents.clouds, [POINTS])
+    np.testing.assert_array_equal(xyz_of(contents), [POINTS])
     assert not contents.collection
 
 

@@ -4,6 +4,7 @@ import trimesh
 
 from mmdas.datasets.readers import read_file
 from mmdas.errors import DataError
+from tests.test_datasets.contents import xyz_of
 from tests.writers import (
     MESH_WRITERS,
     write_gltf,
@@ -19,7 +20,7 @@ VERTICES, FACES = np.array(BOX.vertices), np.array(BOX.faces)
 
 def sample(path, writer, vertices=VERTICES, faces=FACES, **options):
     writer(path, vertices, faces, **options)
-    return read_file(path).clouds[0]
+    return read_file(path).clouds[0].xyz
 
 
 @pytest.fixture
@@ -58,7 +59,7 @@ def test_mesh_in_map_coordinates(tmp_path, box, ending):
 
 def test_npz_with_faces_is_a_mesh(tmp_path, box):
     write_npz(tmp_path / 'a.npz', vertices=VERTICES, faces=FACES)
-    np.testing.assert_array_equal(read_file(tmp_path / 'a.npz').clouds, [box])
+    np.testing.assert_array_equal(xyz_of(read_file(tmp_path / 'a.npz')), [box])
 
 
 @pytest.mark.parametrize('ending', [
@@ -97,7 +98,7 @@ def test_untidy_text_mesh(tmp_path, name, text, encoding):
     (tmp_path / name).write_bytes(text.encode(encoding))
     expected = sample(tmp_path / 'tidy.off', write_off,
                       [[0, 0, 0], [1.5, 0, 0], [0, 1, 0]], [[0, 1, 2]])
-    np.testing.assert_array_equal(read_file(tmp_path / name).clouds[0],
+    np.testing.assert_array_equal(read_file(tmp_path / name).clouds[0].xyz,
                                   expected)
 
 
@@ -124,7 +125,8 @@ def test_gltf_with_its_buffer_beside_it(tmp_path, box):
     with pytest.raises(DataError, match='a.bin'):
         read_file(tmp_path / 'a.gltf')
     (tmp_path / 'a.bin').write_bytes(data)
-    np.testing.assert_array_equal(read_file(tmp_path / 'a.gltf').clouds, [box])
+    np.testing.assert_array_equal(xyz_of(read_file(tmp_path / 'a.gltf')),
+                                  [box])
 
 
 def test_glb_of_points(tmp_path):

@@ -9,6 +9,7 @@ from plyfile import PlyData, PlyElement
 
 from mmdas.datasets.readers import read_file
 from mmdas.errors import DataError
+from tests.test_datasets.contents import labels_of, xyz_of
 from tests.writers import pcd_header, rows, write_las
 
 RNG = np.random.default_rng(0)
@@ -25,7 +26,7 @@ def write_bin(path, columns, count=(), dtype='<f4'):
     (3, ()), (4, ()), (5, ()), (6, ()), (11, 240)])
 def test_bin_with_its_column_count(tmp_path, columns, count):
     write_bin(tmp_path / 'a.bin', columns, count)
-    cloud, = read_file(tmp_path / 'a.bin', columns).clouds
+    cloud, = xyz_of(read_file(tmp_path / 'a.bin', columns))
     np.testing.assert_array_equal(cloud, POINTS)
 
 
@@ -69,15 +70,15 @@ def test_pcd_with_padding_and_lower_case_types(tmp_path, encoding, padded):
 
     contents = read_file(tmp_path / 'a.pcd')
 
-    np.testing.assert_array_equal(contents.clouds, [POINTS])
-    np.testing.assert_array_equal(contents.labels, [LABELS])
+    np.testing.assert_array_equal(xyz_of(contents), [POINTS])
+    np.testing.assert_array_equal(labels_of(contents), [LABELS])
 
 
 def test_old_organised_pcd_with_windows_line_ends(tmp_path):
     (tmp_path / 'a.pcd').write_bytes(
         b'VERSION .5\r\nFIELDS x y z\r\nSIZE 4 4 4\r\nTYPE F F F\r\n'
         b'WIDTH 1\r\nHEIGHT 2\r\nDATA ascii\r\nnan nan nan \r\n1 2 3 \r\n')
-    np.testing.assert_array_equal(read_file(tmp_path / 'a.pcd').clouds[0],
+    np.testing.assert_array_equal(read_file(tmp_path / 'a.pcd').clouds[0].xyz,
                                   [[np.nan] * 3, [1, 2, 3]])
 
 
@@ -94,9 +95,8 @@ def test_ply_cloud_with_other_fields(tmp_path, text, camera_first, label_type):
 
     contents = read_file(tmp_path / 'a.ply')
 
-    np.testing.assert_allclose(contents.clouds, [POINTS])
-    np.testing.assert_array_equal(contents.labels,
-                                  [LABELS] if label_type == 'u1' else None)
+    np.testing.assert_allclose(xyz_of(contents), [POINTS])
+    np.testing.assert_array_equal(labels_of(contents), [LABELS])
 
 
 def test_text_ply_keeps_more_digits_than_it_declares(tmp_path):
@@ -104,7 +104,7 @@ def test_text_ply_keeps_more_digits_than_it_declares(tmp_path):
         b'ply\r\nformat ascii 1.0\r\nelement vertex 1\r\nproperty float x\r\n'
         b'property float y\r\nproperty float z\r\nend_header\r\n'
         b'512345.678 5412345.678 1\r\n')
-    assert read_file(tmp_path / 'a.ply').clouds[0].tolist() == [
+    assert read_file(tmp_path / 'a.ply').clouds[0].xyz.tolist() == [
         [512345.678, 5412345.678, 1]]
 
 
@@ -115,8 +115,8 @@ def test_laz_in_several_chunks_with_extra_bytes(tmp_path, point_format):
     las.add_extra_dim(laspy.ExtraBytesParams('range', 'f4'))
     las.x, las.y, las.z = points.T
     las.write(tmp_path / 'a.laz', laz_backend=laspy.LazBackend.Lazrs)
-    np.testing.assert_allclose(read_file(tmp_path / 'a.laz').clouds[0], points,
-                               atol=0.0051)
+    np.testing.assert_allclose(read_file(tmp_path / 'a.laz').clouds[0].xyz,
+                               points, atol=0.0051)
 
 
 def test_laz_with_a_damaged_layer_size_is_refused(tmp_path):

@@ -16,7 +16,7 @@ def lines(template, points=POINTS):
 def read(tmp_path, text):
     path = tmp_path / 'a.txt'
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_file(path).clouds[0]
+    return read_file(path).clouds[0].xyz
 
 
 PLAIN = lines('{x} {y} {z}')

@@ -7,3 +7,7 @@ class MMDASError(ValueError):
 
 class DataError(MMDASError):
     """A data file or folder that is missing, unreadable or ambiguous."""
+
+
+class OutOfMemory(MMDASError):
+    """Too little memory for a file, which ``--skip-bad`` does not excuse."""

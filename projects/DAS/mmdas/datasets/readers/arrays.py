@@ -1,6 +1,7 @@
 """NPY, NPZ and HDF5 files."""
 import math
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from .named_arrays import as_cloud, as_names, from_named_arrays
 
 # Deflate, the usual HDF5 filter, cannot shrink data by more than this.
 _MAX_COMPRESSION = 1100
+_NAMES = 'shape_names.txt'
 
 
 class _LazyNpy:
@@ -40,7 +42,7 @@ class _LazyNpy:
 
 def read_npy(path: Path) -> Contents:
     """Read an NPY file, which is always one cloud."""
-    return as_cloud(_LazyNpy(path, path.stat().st_size))
+    return Contents([as_cloud(_LazyNpy(path, path.stat().st_size))])
 
 
 def read_npz(path: Path) -> Contents:
@@ -52,7 +54,9 @@ def read_npz(path: Path) -> Contents:
             for member in archive.infolist()
             if member.filename.endswith('.npy')
         }
-        return from_named_arrays(arrays, _shape_names(path), scans=True)
+        return replace(
+            from_named_arrays(arrays, _shape_names(path), scans=True),
+            inputs=(path.with_name(_NAMES), ))
 
 
 def read_h5(path: Path) -> Contents:
@@ -73,12 +77,13 @@ def read_h5(path: Path) -> Contents:
             check_complete(size, declared, 'bytes')
         classes = (as_names(file.attrs['classes'])
                    if 'classes' in file.attrs else _shape_names(path))
-        return from_named_arrays(arrays, classes, scans=False)
+        return replace(from_named_arrays(arrays, classes, scans=False),
+                       inputs=(path.with_name(_NAMES), ))
 
 
 def _shape_names(path: Path) -> tuple[str, ...] | None:
     """Read the class names that ModelNet40 keeps beside its shards."""
-    listing = path.with_name('shape_names.txt')
+    listing = path.with_name(_NAMES)
     if not listing.is_file():
         return None
     return as_names(listing.read_text('utf-8-sig').strip().splitlines())

@@ -1,11 +1,12 @@
 """Finding x, y and z among the columns of a table."""
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ...errors import DataError
-from .contents import Contents
+from ..cloud import Cloud
+from .fields import named_fields, unnamed_fields
 
 UNIT_IN_BRACKETS = re.compile(r'\(.*?\)|\[.*?\]')
 # Words that may stand beside an axis, as in `pos_x` or `X coordinate mm`.
@@ -72,17 +73,28 @@ def as_coordinates(values: np.ndarray) -> np.ndarray:
     return np.array(values, np.float32 if narrow else np.float64, order='C')
 
 
-def from_records(records: np.ndarray) -> Contents:
-    """Read one cloud, and its integer `label`, from a structured array."""
-    records = records.reshape(-1)
-    names = records.dtype.names or ()
+def from_table(table: np.ndarray, axes: slice | None = None) -> Cloud:
+    """Read a cloud from (n, C) unnamed columns."""
+    table = as_coordinates(table)
+    axes = axes or unnamed_axes(table)
+    return Cloud(np.ascontiguousarray(table[:, axes]),
+                 unnamed_fields(table, axes.stop))
+
+
+def from_columns(columns: Mapping[str, np.ndarray]) -> Cloud:
+    """Read a cloud from named arrays of n rows."""
+    names = list(columns)
     axes = named_axes(names)
     if axes is None:
         raise DataError(f'has no x, y and z among its fields '
                         f'({", ".join(names)}). Export it with coordinates.')
-    points = np.stack([records[names[axis]] for axis in axes], axis=1)
-    labels = [
-        np.array(records[name], np.int64) for name in names
-        if name.lower() == 'label' and records.dtype[name].kind in 'iu'
-    ]
-    return Contents([as_coordinates(points)], labels[:1] or None)
+    fields = dict(columns)
+    xyz = np.stack([fields.pop(names[axis]) for axis in axes], axis=1)
+    return Cloud(as_coordinates(xyz), named_fields(fields))
+
+
+def from_records(records: np.ndarray) -> Cloud:
+    """Read a cloud from a structured array."""
+    records = records.reshape(-1)
+    return from_columns({name: records[name]
+                         for name in records.dtype.names or ()})

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...errors import DataError
+from ...errors import DataError, OutOfMemory
 from .arrays import read_h5, read_npy, read_npz
 from .contents import Contents
 from .gltf import read_gltf
@@ -58,6 +58,7 @@ def read_file(path: Path, bin_columns: int | None = None) -> Contents:
     Raises:
         DataError: For every file that cannot be read rightly. The message
             is the path, a colon, the cause and the way out.
+        OutOfMemory: If memory runs out, which is no fault of the file.
     """
     path = Path(path)
     try:
@@ -70,6 +71,11 @@ def read_file(path: Path, bin_columns: int | None = None) -> Contents:
     except (FileNotFoundError, PermissionError) as error:
         raise DataError(f'{path}: cannot be opened ({error}). Check the path '
                         'and its permissions.') from error
+    except MemoryError as error:
+        raise OutOfMemory(
+            f'{path}: there is not enough memory to read it. The file may be '
+            'sound: close other programs, use a larger machine, or split '
+            'it.') from error
     # The libraries report damage with every kind of exception.
     except Exception as error:
         detail = ' '.join(str(error).split())[:200] or type(error).__name__
@@ -104,4 +110,4 @@ def _check(contents: Contents) -> None:
     if not contents.clouds or not len(contents.clouds[0]):
         raise DataError('holds no points. Export it again, or remove it.')
     check_count(len(contents.clouds[0]))
-    check_precision(contents.clouds[0])
+    check_precision(contents.clouds[0].xyz)

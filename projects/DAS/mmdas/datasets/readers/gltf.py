@@ -2,11 +2,14 @@
 import io
 import json
 import struct
+from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 
 from ...errors import DataError
+from ..cloud import Cloud
 from .contents import Contents
 from .limits import MAX_FACES, check_complete, check_count, check_precision
 from .surface import check_indices, sample_surface
@@ -52,14 +55,19 @@ def read_gltf(path: Path) -> Contents:
     ])
     check_precision(np.concatenate([part.vertices for part, _ in parts],
                                    dtype=np.float32))
+    inputs = () if binary else tuple(
+        path.parent / unquote(buffer['uri'])
+        for buffer in json.loads(data).get('buffers', [])
+        if not buffer['uri'].startswith('data:'))
     if not meshes:
-        return Contents([np.array(vertices)])
+        return Contents([Cloud(np.array(vertices))], inputs=inputs)
     faces, start = [], 0
     for mesh, _ in meshes:
         check_indices(mesh.faces, len(mesh.vertices))
         faces.append(mesh.faces + start)
         start += len(mesh.vertices)
-    return sample_surface(vertices, np.concatenate(faces))
+    return replace(sample_surface(vertices, np.concatenate(faces)),
+                   inputs=inputs)
 
 
 def _tidy_glb(data: bytes) -> bytes:

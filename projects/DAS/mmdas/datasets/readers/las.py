@@ -6,7 +6,9 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from ...errors import DataError
+from ..cloud import Cloud
 from .contents import Contents
+from .fields import named_fields
 from .limits import check_complete, check_count
 
 _CHUNK_BYTES = 2**25
@@ -34,9 +36,31 @@ def read_las(path: Path) -> Contents:
         else:
             check_complete((size - header.offset_to_point_data) // row_bytes,
                            count)
-        chunks = [np.stack([chunk.x, chunk.y, chunk.z], axis=1) for chunk in
+        chunks = [chunk.array for chunk in
                   reader.chunk_iterator(_CHUNK_BYTES // row_bytes)]
-    return Contents([np.concatenate(chunks)] if chunks else [])
+    if not chunks:
+        return Contents([])
+    points = laspy.ScaleAwarePointRecord(
+        np.concatenate(chunks), header.point_format, header.scales,
+        header.offsets)
+    return Contents([_as_cloud(points)])
+
+
+def _as_cloud(points: Any) -> Cloud:
+    xyz = np.stack([points.x, points.y, points.z], axis=1)
+    xyz[np.asarray(points.withheld, bool)] = np.nan  # they count as deleted
+    form = points.point_format
+    columns = {name: np.asarray(points[name])
+               for name in list(form.dimension_names)[3:]}
+    # Class 0 is "never classified", and tools that classify nothing write 1.
+    classes = columns['classification'].astype(np.int16)
+    columns['classification'] = np.where(classes > 0, classes, -1)
+    if classes.max() <= 1:
+        del columns['classification']
+    # A point format has room for fields that the sensor did not fill.
+    return Cloud(xyz, {
+        name: values for name, values in named_fields(columns).items()
+        if name == 'label' or values.any()})
 
 
 def _check_header(stream: BinaryIO, size: int) -> None:

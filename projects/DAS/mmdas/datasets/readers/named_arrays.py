@@ -11,15 +11,16 @@ from typing import Any
 import numpy as np
 
 from ...errors import DataError
-from .columns import as_coordinates, from_records, unnamed_axes
+from ..cloud import Cloud
+from .columns import from_records, from_table
 from .contents import Contents
+from .fields import NAMES, as_labels, named_fields, plain_name
 from .limits import MAX_COLUMNS, MAX_STACK_POINTS, check_count
 from .surface import sample_surface
 
 # In order of preference.
 _POINT_KEYS = ('clouds', 'points', 'xyz', 'data', 'pos', 'coord', 'coords',
-               'cloud', 'pointcloud', 'point_cloud', 'pc', 'pts', 'vertices')
-_LABEL_KEYS = ('label', 'labels', 'seg', 'pid', 'label_seg', 'segment')
+               'cloud', 'pointcloud', 'point cloud', 'pc', 'pts', 'vertices')
 
 
 def from_named_arrays(arrays: Mapping[str, Any],
@@ -34,33 +35,49 @@ def from_named_arrays(arrays: Mapping[str, Any],
         scans (bool): Take a 3-D array for an organised scan when nothing
             says what it is, instead of refusing it.
     """
+    arrays = dict(arrays)
     if key := _find(arrays, ['classes']):
-        classes = as_names(arrays[key][...])
-    label_key = _find(arrays, _LABEL_KEYS)
-    labels = arrays[label_key] if label_key else None
-    name, points = _find_points(arrays)
+        classes = as_names(arrays.pop(key)[...])
+    name, points = _pop_points(arrays)
+    label_key = _find(arrays, NAMES['label'])
+    labels = arrays.pop(label_key) if label_key else None
 
     if name == 'vertices' and (key := _find(arrays, ['faces', 'triangles'])):
-        return sample_surface(as_cloud(points).clouds[0], arrays[key][...])
+        return sample_surface(as_cloud(points).xyz, arrays[key][...])
     if _is_stack(name, points, labels, scans):
-        return _as_stack(points, labels, classes)
-    contents = as_cloud(points)
-    if labels is not None and _size(labels) == len(contents.clouds[0]):
-        values, contents.classes = _as_labels(labels, classes)
-        contents.labels = [values.reshape(-1)]
-    return contents
+        return _as_stack(points, labels, classes, arrays)
+    cloud = as_cloud(points)
+    cloud.fields |= _fields(arrays, (len(cloud), ), points.shape[:-1])
+    if labels is None or _size(labels) not in (1, len(cloud)):
+        return Contents([cloud])
+    values, classes = _as_labels(labels, classes)
+    if values.size == 1:
+        return Contents([cloud], values.ravel().tolist(), classes)
+    cloud.fields['label'] = values.ravel()
+    return Contents([cloud], classes=classes)
 
 
-def as_cloud(array: Any) -> Contents:
+def as_cloud(array: Any) -> Cloud:
     """Read one cloud from (n, C), (H, W, C), channels-first or records."""
     if array.dtype.names or array.dtype.hasobject:
         check_count(_size(array))
         return from_records(array[...])
     axis = _channel_axis(array.shape, allowed=(-1, 0))
     check_count(_size(array) // array.shape[axis])
-    table = as_coordinates(np.moveaxis(array[...], axis, -1))
-    table = table.reshape(-1, array.shape[axis])
-    return Contents([np.ascontiguousarray(table[:, unnamed_axes(table)])])
+    table = np.moveaxis(array[...], axis, -1)
+    return from_table(table.reshape(-1, array.shape[axis]))
+
+
+def _fields(arrays: Mapping[str, Any],
+            *shapes: tuple[int, ...]) -> dict[str, np.ndarray]:
+    """Read the arrays that start with one of the points' own shapes."""
+    return named_fields({
+        key.rpartition('/')[2]:
+        array[...].reshape(-1, *array.shape[len(shape):])
+        for key, array in arrays.items() for shape in shapes
+        if array.shape[:len(shape)] == shape and not array.dtype.hasobject
+        and _size(array) <= MAX_COLUMNS * math.prod(shape)
+    })
 
 
 def as_names(values: Any) -> tuple[str, ...]:
@@ -77,7 +94,7 @@ def _size(array: Any) -> int:
 
 
 def _base_name(key: str) -> str:
-    return key.rpartition('/')[2].lower()
+    return plain_name(key.rpartition('/')[2])
 
 
 def _find(arrays: Mapping[str, Any], names: Sequence[str]) -> str | None:
@@ -94,25 +111,26 @@ def _find(arrays: Mapping[str, Any], names: Sequence[str]) -> str | None:
     return None
 
 
-def _find_points(arrays: Mapping[str, Any]) -> tuple[str, Any]:
-    """Return the name and the array of the coordinates."""
+def _pop_points(arrays: dict[str, Any]) -> tuple[str, Any]:
+    """Take out the coordinates, and return their name and array."""
     if key := _find(arrays, _POINT_KEYS):
-        return _base_name(key), arrays[key]
-    axes = [arrays[key] for axis in 'xyz' if (key := _find(arrays, [axis]))]
-    if len(axes) == 3:
+        return _base_name(key), arrays.pop(key)
+    keys = [key for axis in 'xyz' if (key := _find(arrays, [axis]))]
+    if len(keys) == 3:
+        axes = [arrays.pop(key) for key in keys]
         check_count(max(map(_size, axes)))
         return 'xyz', np.stack([axis[...] for axis in axes], axis=-1)
     tables = [
         key for key, array in arrays.items()
         if array.dtype.names or array.dtype.hasobject
-        or (len(array.shape) > 1 and _base_name(key) not in _LABEL_KEYS)
+        or (len(array.shape) > 1 and _base_name(key) not in NAMES['label'])
     ]
     if len(tables) != 1:
         raise DataError(
             'does not say which of its arrays holds the points (it has: '
             f'{", ".join(list(arrays)[:8]) or "none"}). Call that array '
             '`points`, or `data` if it is a stack of clouds.')
-    return _base_name(tables[0]), arrays[tables[0]]
+    return _base_name(tables[0]), arrays.pop(tables[0])
 
 
 def _channel_axis(shape: tuple[int, ...], allowed: tuple[int, int]) -> int:
@@ -142,24 +160,32 @@ def _is_stack(name: str, points: Any, labels: Any, scans: bool) -> bool:
         'or `xyz` for a scan.')
 
 
-def _as_stack(points: Any, labels: Any,
-              classes: tuple[str, ...] | None) -> Contents:
+def _as_stack(points: Any, labels: Any, classes: tuple[str, ...] | None,
+              arrays: Mapping[str, Any]) -> Contents:
     axis = _channel_axis(points.shape, allowed=(-1, 1))
     check_count(_size(points) // points.shape[axis], MAX_STACK_POINTS)
-    clouds = as_coordinates(
-        points[:, :, :3] if axis == -1 else points[:, :3].swapaxes(1, 2))
-    count, length = clouds.shape[:2]
-    if labels is None:
-        return Contents(list(clouds), None, classes, collection=True)
-    if labels.shape[:1] != (count,) or _size(labels) not in (count,
-                                                             count * length):
-        raise DataError(
-            f'has labels of shape {labels.shape} for {count} clouds of '
-            f'{length} points. Give one class index per cloud or per point.')
-    values, classes = _as_labels(labels, classes)
-    rows = (values.ravel().tolist() if values.size == count
-            else list(values.reshape(count, length)))
-    return Contents(list(clouds), rows, classes, collection=True)
+    table = np.moveaxis(points[...], axis, -1)
+    count, length, width = table.shape
+    whole = from_table(table.reshape(-1, width), slice(0, 3))
+    whole.fields |= _fields(arrays, (count, length))
+    per_cloud = None
+    if labels is not None:
+        if labels.shape[:1] != (count, ) or _size(labels) not in (count,
+                                                                  len(whole)):
+            raise DataError(
+                f'has labels of shape {labels.shape} for {count} clouds of '
+                f'{length} points. Give one class index per cloud or per '
+                'point.')
+        values, classes = _as_labels(labels, classes)
+        if values.size == count:
+            per_cloud = values.ravel().tolist()
+            if 'label' in whole.fields:  # parts, which `classes` do not name
+                whole.fields['part'] = whole.fields.pop('label')
+        else:
+            whole.fields['label'] = values.ravel()
+    clouds = [whole.take(slice(i * length, (i + 1) * length))
+              for i in range(count)]
+    return Contents(clouds, per_cloud, classes, collection=True)
 
 
 def _as_labels(
@@ -170,11 +196,7 @@ def _as_labels(
     if values.dtype.kind in 'OSU':
         names, indices = np.unique(values, return_inverse=True)
         return indices.astype(np.int64), as_names(names)
-    indices = values.astype(np.int64)
-    if (indices != values).any():
-        raise DataError(
-            f'has the label {values[indices != values][0]}, which is not a '
-            'whole number. Store class indices.')
+    indices = as_labels(values, len(classes or ()))
     if classes is not None and indices.max(initial=-1) >= len(classes):
         raise DataError(
             f'has the label {indices.max()} but only {len(classes)} class '

@@ -39,8 +39,8 @@ def read_pcd(path: Path) -> Contents:
         if width == sum(count for *_, count in unpadded):
             fields = unpadded
         # Reading text as float32 would round survey coordinates.
-        fields = [(name, 8, 'I' if name == 'label' and kind != 'F' else 'F',
-                   count) for name, _, kind, count in fields]
+        fields = [(name, size, kind, count) if name.startswith('rgb') else
+                  (name, 8, 'F', count) for name, size, kind, count in fields]
         body = _single_spaced(body)
     elif encoding == 'binary':
         check_complete(len(body) // _row_bytes(fields), points)
@@ -56,7 +56,7 @@ def read_pcd(path: Path) -> Contents:
 
     records = _load(fields, points, encoding, body)
     check_complete(records.size, points)
-    return from_records(records)
+    return Contents([from_records(records)])
 
 
 def _describe(header: str) -> tuple[list[Field], int]:

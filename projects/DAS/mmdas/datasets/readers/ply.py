@@ -40,14 +40,14 @@ def read_ply(path: Path) -> Contents:
         # plyfile's loop over text rows is twenty times slower than this.
         records = _leading_rows(body, record, counts['vertex'], layout.text)
         check_complete(len(records), counts['vertex'])
-        return from_records(records)
+        return Contents([from_records(records)])
 
     ply = _read_all(path, header, body,
                     in_place=not layout.text and data.startswith(header))
     cloud = from_records(ply['vertex'].data)
     if not counts.get('face'):
-        return cloud
-    vertices = cloud.clouds[0]
+        return Contents([cloud])
+    vertices = cloud.xyz
     name = next((name for name in _CORNER_LISTS if name in ply['face']), None)
     if name is None:
         raise DataError('has faces without vertex_indices. Export it again.')

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import DataError
+from .columns import from_table
 from .contents import Contents
 from .limits import MAX_COLUMNS, check_complete, check_count
 
@@ -13,11 +14,20 @@ _USUAL = ('KITTI has 4, nuScenes 5, ScanNet and SUN RGB-D 6, and '
 
 def read_bin(path: Path, columns: int | None) -> Contents:
     """Read rows of `columns` floats, after a leading count if one fits."""
+    size = path.stat().st_size
+    # SemanticKITTI's labels: the class, or 0 for none, below an instance.
+    places = (path.with_suffix('.label'),
+              path.absolute().parent.parent / 'labels' / f'{path.stem}.label')
+    found = next(filter(Path.is_file, places), None)
+    labels = np.fromfile(found, '<u4') if found else None
+    if columns is None and path.absolute().parent.name == 'velodyne':
+        columns = 4
+    if columns is None and labels is not None and len(labels):
+        columns = size // labels.nbytes
     if columns is None or columns < 3:
         raise DataError(
             'does not record how many values make a point. Say so with '
             f'--bin-columns N, at least 3: {_USUAL}.')
-    size = path.stat().st_size
     check_count(size // (4 * columns))
     values = np.fromfile(path, '<f4')
     if width := _counted_width(values):
@@ -43,7 +53,17 @@ def read_bin(path: Path, columns: int | None) -> Contents:
         raise DataError(
             f'has values that repeat their pattern every {width}, not every '
             f'{columns}. Check --bin-columns: {_USUAL}.')
-    return Contents([points])
+    cloud = from_table(values.reshape(-1, columns), slice(0, 3))
+    if labels is not None:
+        if len(labels) != len(cloud):
+            raise DataError(
+                f'has {len(cloud):,} points of {columns} values, but '
+                f'{found} has {len(labels):,} labels. Check --bin-columns, '
+                'or copy both files again.')
+        classes = (labels & 0xFFFF).astype(np.int64)
+        cloud.fields.update(label=np.where(classes > 0, classes, -1),
+                            instance=(labels >> 16).astype(np.uint16))
+    return Contents([cloud], inputs=places)
 
 
 def _counted_width(values: np.ndarray) -> int | None:

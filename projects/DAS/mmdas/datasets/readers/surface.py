@@ -2,6 +2,7 @@
 import numpy as np
 
 from ...errors import DataError
+from ..cloud import Cloud
 from .columns import as_coordinates
 from .contents import Contents
 from .limits import MAX_FACES, check_count, check_precision
@@ -25,7 +26,7 @@ def sample_surface(vertices: np.ndarray, faces: np.ndarray) -> Contents:
     """
     vertices = as_coordinates(vertices)
     if not len(faces):
-        return Contents([vertices])
+        return Contents([Cloud(vertices)])
     check_count(len(faces), MAX_FACES, 'faces')
     check_indices(faces, len(vertices))
     check_precision(vertices)
@@ -35,7 +36,8 @@ def sample_surface(vertices: np.ndarray, faces: np.ndarray) -> Contents:
         raise DataError('has faces with NaN or infinite corners. Repair the '
                         'mesh or export it again.')
     edges = corners[:, 1:] - corners[:, :1]
-    areas = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)
+    normals = np.cross(edges[:, 0], edges[:, 1])
+    areas = np.linalg.norm(normals, axis=1)
     if not 0 < areas.sum() < np.inf:
         raise DataError('is a mesh whose faces have no measurable area. '
                         'Export it again as a surface or as points.')
@@ -49,7 +51,10 @@ def sample_surface(vertices: np.ndarray, faces: np.ndarray) -> Contents:
     chosen = order[np.searchsorted(shares, draws)]
     triangles = corners[chosen[:, None], np.argsort(depths[chosen], axis=1)]
     weights = rng.dirichlet(np.ones(3), MESH_POINTS)
-    return Contents([np.einsum('nc,ncd->nd', weights, triangles)])
+    normals = (normals[chosen] / areas[chosen, None]).astype(np.float32)
+    cloud = Cloud(np.einsum('nc,ncd->nd', weights, triangles),
+                  dict(normals=normals))
+    return Contents([cloud], mesh=True)
 
 
 def check_indices(faces: np.ndarray, num_vertices: int) -> None:

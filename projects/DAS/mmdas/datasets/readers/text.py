@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...errors import DataError
-from .columns import unnamed_axes
+from ..cloud import Cloud
+from .columns import from_columns, from_table, named_axes, unnamed_axes
 from .contents import Contents
 from .decoding import decode
 from .limits import check_complete, check_count
-from .text_header import check_unnamed, header_axes
+from .text_header import check_unnamed, header_names
 from .text_layout import Layout, find_layout, split
 
 if TYPE_CHECKING:
@@ -45,23 +46,26 @@ def read_text(path: Path) -> Contents:
     if summary := _SUMMARY_LINE.search(body[-2000:]):
         raise DataError(f'ends with a {summary[1]!r} line, which is not a '
                         'point. Remove that line.')
-    return Contents([_coordinates(frame, layout, body)])
+    return Contents([_as_cloud(frame, layout, body)])
 
 
-def _coordinates(frame: 'pd.DataFrame', layout: Layout,
-                 body: str) -> np.ndarray:
+def _as_cloud(frame: 'pd.DataFrame', layout: Layout, body: str) -> Cloud:
     """Pick x, y and z by their names, or else by their position."""
     numeric = [i for i in frame if _holds_numbers(frame[i])]
-    named = header_axes(layout, len(numeric))
-    columns = named or numeric[:4]
-    if len(columns) < 3:
+    if names := header_names(layout, len(numeric)):
+        axes = named_axes(names) or []
+        return from_columns({
+            name or f'column_{i + 1}':
+            _numbers(frame[i], body) if i in axes else frame[i].to_numpy()
+            for i, name in enumerate(names)})
+    if len(numeric) < 3:
         raise DataError('has fewer than three columns of numbers. Write one '
                         'point per line, as x y z in plain numbers.')
-    table = np.stack([_numbers(frame[i], body) for i in columns], axis=1)
+    table = np.stack([_numbers(frame[i], body) for i in numeric], axis=1)
     axes = unnamed_axes(table)
-    if not named and len(numeric) > axes.stop:
+    if len(numeric) > axes.stop:
         check_unnamed(layout)
-    return np.ascontiguousarray(table[:, axes])
+    return from_table(table, axes)
 
 
 def _declared_count(layout: Layout) -> int:

@@ -10,8 +10,8 @@ _LATITUDE = re.compile(r'\blat(itude)?\b', re.I)
 _LONGITUDE = re.compile(r'\b(lng|lon|long|longitude)\b', re.I)
 
 
-def header_axes(layout: Layout, num_numeric: int) -> list[int] | None:
-    """Return the columns that a header calls x, y and z, if one does.
+def header_names(layout: Layout, num_numeric: int) -> list[str] | None:
+    """Return the names in a header that has x, y and z, if one does.
 
     Args:
         layout (Layout): The table's layout.
@@ -24,7 +24,7 @@ def header_axes(layout: Layout, num_numeric: int) -> list[int] | None:
             names = _trimmed(split(line, separator))
             axes = named_axes(names)
             if axes and len(names) in widths:
-                return axes
+                return names
             if axes and max(axes) > 2 and num_numeric > 3:
                 raise DataError(
                     f'has {len(names)} names in its header ({line[:60]!r}) '
