@@ -11,7 +11,7 @@ from mmengine.config import Config
 from mmengine.runner import Runner
 from torch import nn
 
-from mmdas.engine.config import CONFIGS
+from mmdas.engine.config_files import CONFIGS
 from mmdas_command import main
 from tests.common import changed, weights
 

@@ -10,8 +10,8 @@ from mmengine.config import Config
 from scipy.stats import spearmanr
 
 from mmdas.apis.estimate import estimate_accuracy
-from mmdas.apis.outcome import Outcome
 from mmdas.engine import load_model
+from mmdas.engine.prediction import predict_dataset
 from mmdas.models.build import build_part
 
 
@@ -20,7 +20,8 @@ def measure(folder: Path) -> tuple[str, float | None, float | None]:
     cfg = Config.fromfile(str(folder / 'config.py'))
     model, _ = load_model(folder / 'model.pth')
     model.data_preprocessor = build_part(cfg.data_preprocessor, {})
-    target = Outcome.of(model, DATASETS.build(cfg.test_dataloader.dataset))
+    target = predict_dataset(model,
+                             DATASETS.build(cfg.test_dataloader.dataset))
     source = cfg.val_dataloader and DATASETS.build(cfg.val_dataloader.dataset)
     return (cfg.task, target.scored()['metrics'].get('accuracy/top1'),
             estimate_accuracy(model, target, source))

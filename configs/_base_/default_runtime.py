@@ -5,9 +5,9 @@ randomness = dict(seed=0)
 optim_wrapper = dict(
     type='OptimWrapper',
     optimizer=dict(type='Adam', lr=1e-3, weight_decay=5e-5))
-# SelfPacedPseudoLabelHook takes the number of epochs and the learning-rate
-# schedule from the method's `stages`.
-train_cfg = dict(by_epoch=True, max_epochs=240, val_interval=10)
+# The method's `stages` give the number of epochs and the learning-rate
+# schedule. A max_epochs above 0 shrinks or stretches them to that total.
+train_cfg = dict(by_epoch=True, max_epochs=0, val_interval=10)
 auto_scale_lr = dict(enable=False, base_batch_size=18)
 
 default_hooks = dict(

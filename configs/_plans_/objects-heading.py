@@ -3,7 +3,7 @@ _base_ = ['./objects.py']
 
 rows = {
     f'{method}, squared up': dict(
-        method=method, options={'model.backbone.square_up': True})
+        method=method, options={'model.align': dict(type='YawAlignment')})
     for method in ('source-only', 'spl', 'oracle')
 }
 rows['_delete_'] = True

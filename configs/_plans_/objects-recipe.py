@@ -4,7 +4,7 @@ _base_ = ['./objects.py']
 pairs = {'modelnet→scan': _base_.pairs['modelnet→scan'], '_delete_': True}
 _without = {
     'self-training': {'stages.phase1.epochs': 200, 'stages.phase2': None},
-    'squaring up': {'model.backbone.square_up': False},
+    'squaring up': {'model.align': None},
     'extra epochs': {
         'stages.phase1.epochs': 20,
         'stages.phase2.epochs': [10] * 10

@@ -3,24 +3,16 @@ _base_ = ['../_base_/models/classifier.py']
 
 method = dict(name='daps')
 model = dict(
-    neck=dict(
-        type='DAPSNeck',
-        hidden_channels=512,
-        out_channels=512,
-        num_stages=2,
-        keep_ratio=0.9),
+    neck=dict(type='DAPSNeck', num_stages=2, keep_ratio=0.9),
     objectives=dict(
         g2l=dict(
             type='HeadObjective',
             streams=['source', 'target'],
-            head=dict(
-                type='G2LHead',
-                loss=dict(type='G2LContrastiveLoss', scale=64.0))),
+            head=dict(type='G2LHead', loss=dict(type='G2LContrastiveLoss'))),
         rec=dict(
             type='HeadObjective',
             streams=['target'],
-            head=dict(
-                type='FoldingNetHead', channels=[512, 256], grid_size=32))))
+            head=dict(type='FoldingNetHead'))))
 stages = dict(
     phase1=dict(
         epochs=100,

@@ -2,7 +2,7 @@
 # in place of similar clouds.
 _base_ = ['./das-plus.py']
 
-method = dict(small=dict(epochs=120, max_circles=20))
+method = dict(lr=8e-3, small=dict(epochs=120, max_circles=20))
 _view = dict(
     type='StrongView',
     cut=0.0,
@@ -13,18 +13,12 @@ _view = dict(
     noise=0.01)
 model = dict(
     type='PartSegmentor',
-    head=dict(
-        _delete_=True,
-        type='PointHead',
-        channels=[256, 256, 128],
-        dropouts=[0.1, 0.1, 0]),
+    head=dict(_delete_=True, type='PointHead', dropouts=[0.1, 0.1, 0]),
     objectives=dict(
         source=dict(corruption=_view), pseudo=dict(corruption=_view)))
 stages = dict(
-    phase1=dict(lr=8e-3),
     phase2=dict(
         epochs=[5] * 20,
-        lr=8e-3,
         restart=False,
         statistics=None,
         selector=dict(

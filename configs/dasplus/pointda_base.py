@@ -5,4 +5,4 @@ _base_ = [
 ]
 model = dict(head=dict(num_classes=10))
 train_dataloader = dict(sampler=dict(even=True))
-train_cfg = dict(max_epochs=120)
+optim_wrapper = dict(optimizer=dict(lr=_base_.method.lr))

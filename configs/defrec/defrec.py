@@ -1,7 +1,11 @@
 # Deformation reconstruction with point-cloud mixup (Achituve et al., 2021).
 _base_ = ['../_base_/models/classifier.py']
 
-method = dict(name='defrec', batch_size=32)
+method = dict(
+    name='defrec',
+    batch_size=32,
+    small=dict(
+        options={'model.backbone.t_net_channels': [16, 32, 128, 64, 32]}))
 model = dict(
     backbone=dict(t_net=True),
     objectives=dict(

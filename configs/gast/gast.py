@@ -1,7 +1,11 @@
 # Geometry-aware self-training (Zou et al., 2021).
 _base_ = ['../_base_/models/classifier.py', '../_base_/schedules/spst.py']
 
-method = dict(name='gast', batch_size=16, clouds_only=True)
+method = dict(
+    name='gast',
+    batch_size=16,
+    clouds_only=True,
+    small=dict(options={'stages.phase2.batch_size': None}))
 model = dict(
     objectives=dict(
         rotation=dict(
@@ -20,4 +24,4 @@ stages = dict(
         epochs=200,
         objectives=dict(source=0.5, rotation=0.2, location=0.5),
         adapters=False),
-    phase2=_base_.spst)
+    phase2=dict(_base_.spst, batch_size=32))

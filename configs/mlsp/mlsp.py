@@ -2,24 +2,24 @@
 # domains, set each head's `streams` to ['source', 'target'].
 _base_ = ['../defrec/defrec.py']
 
-method = dict(name='mlsp')
+method = dict(
+    name='mlsp',
+    small=dict(
+        options={
+            'model.objectives.cardinality.head.channels': [64, 64, 32],
+            'model.objectives.cardinality.radius': None
+        }))
 model = dict(
     objectives=dict(
         normal=dict(
             type='NormalObjective',
-            k=20,
             corruption=dict(type='CellDeformation'),
             head=dict(type='PointHead', num_classes=3)),
         cardinality=dict(
             type='CardinalityObjective',
-            bin_width=4,
             corruption=dict(type='CellDeformation'),
             head=dict(
-                type='PointHead',
-                num_classes=8,
-                channels=[512, 256, 256],
-                slopes=[0, 0.2, 0.2],
-                dropouts=[0.5, 0.5, 0.5]))))
+                type='PointHead', num_classes=8, channels=[512, 256, 256]))))
 stages = dict(
     phase1=dict(
         objectives=dict(mixup=0.5, position=0.5, normal=0.5,

@@ -1,10 +1,17 @@
 # MLSP for parts: no mixup, lighter heads, and pseudo-labels for each point.
 _base_ = ['./mlsp.py']
 
-method = dict(batch_size=16)
+method = dict(
+    batch_size=16,
+    small=dict(
+        options={
+            'model.objectives.normal.k': 8,
+            'model.objectives.cardinality.bin_width': 2,
+            'model.objectives.cardinality.offset': 0
+        }))
 model = dict(
     type='PartSegmentor',
-    head=dict(_delete_=True, type='PointHead', channels=[256, 256, 128]),
+    head=dict(_delete_=True, type='PointHead'),
     objectives=dict(
         normal=dict(k=10, mask_weight=2.0),
         cardinality=dict(bin_width=10, offset=10, mask_weight=2.0)))

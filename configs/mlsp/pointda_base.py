@@ -4,4 +4,4 @@ _base_ = [
 ]
 model = dict(head=dict(num_classes=10))
 train_dataloader = dict(batch_size=_base_.method.batch_size)
-train_cfg = dict(max_epochs=190)
+auto_scale_lr = dict(base_batch_size=_base_.method.batch_size)

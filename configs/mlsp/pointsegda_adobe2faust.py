@@ -2,4 +2,6 @@ _base_ = ['./pointsegda_base.py']
 train_dataloader = dict(dataset=dict(source='adobe', target='faust'))
 val_dataloader = dict(dataset=dict(domain='adobe'))
 test_dataloader = dict(dataset=dict(domain='faust'))
-model = dict(objectives=dict(cardinality=dict(radius=0.091)))
+model = dict(
+    objectives=dict(
+        cardinality=_base_.by_target.faust.CardinalityObjective))

@@ -2,4 +2,6 @@ _base_ = ['./pointsegda_base.py']
 train_dataloader = dict(dataset=dict(source='mit', target='scape'))
 val_dataloader = dict(dataset=dict(domain='mit'))
 test_dataloader = dict(dataset=dict(domain='scape'))
-model = dict(objectives=dict(cardinality=dict(radius=0.115)))
+model = dict(
+    objectives=dict(
+        cardinality=_base_.by_target.scape.CardinalityObjective))

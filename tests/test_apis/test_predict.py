@@ -10,7 +10,8 @@ import trimesh
 from mmdet3d.registry import MODELS
 
 from mmdas.apis import CloudInferencer, export
-from mmdas.engine.config import CONFIGS, build_config
+from mmdas.engine import build_config
+from mmdas.engine.config_files import CONFIGS
 from mmdas.engine.model_file import describe, save_model
 from mmdas.errors import DataError, MMDASError
 from mmdas_command import main

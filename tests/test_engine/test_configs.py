@@ -5,7 +5,7 @@ from mmengine.config import Config
 from mmengine.runner import Runner
 
 from mmdas.engine import build_config, build_runner
-from mmdas.engine.config import CONFIGS, method_files
+from mmdas.engine.config_files import CONFIGS, method_files
 from mmdas.engine.stages import parse_stages, timeline
 from mmdas.errors import MMDASError
 from tests import common

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from mmdas.apis.outcome import Outcome
 from mmengine.config import Config
 from mmengine.runner import Runner
 from PIL import Image
 
-from mmdas.apis.outcome import Outcome
 from mmdas.errors import MMDASError
 from mmdas.models.layers import Adapter
 from mmdas.visualization import CloudVisualizationHook, hook

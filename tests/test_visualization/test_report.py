@@ -3,8 +3,8 @@ import re
 import numpy as np
 import pytest
 import torch
-
 from mmdas.apis.outcome import Outcome
+
 from mmdas.apis.report import write_run_report
 from mmdas.models import Objective
 from mmdas.visualization import colours, probes

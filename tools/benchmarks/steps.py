@@ -9,8 +9,10 @@ from mmengine.config import Config
 from mmengine.registry import init_default_scope
 from torch import Tensor
 
-from mmdas.engine.config import CONFIGS, build_config
+from mmdas.engine import build_config
+from mmdas.engine.config_files import CONFIGS
 from mmdas.engine.stages import parse_stages
+from mmdas.models import View
 
 from . import textbook, textbook_mlsp
 from .plan import WORKLOADS, Job
@@ -57,8 +59,8 @@ def build_model(job: Job) -> Any:
     if job.uses('pyg'):
         from . import textbook_pyg
         textbook_pyg.convert(model)
-    for norm in stage.freeze(model):
-        norm.eval()
+    stage.freeze(model)
+    stage.hold_norms(model)
     if job.uses('compiled'):
         model.backbone = torch.compile(model.backbone)
     return model.eval() if job.workload == 'inference' else model
@@ -70,10 +72,10 @@ def _loss(job: Job, model: Any, batch: Batch) -> Tensor:
         feats = model.backbone(batch.source)
         return feats['global_feat' if ours else 1].square().mean()
     if ours:
-        inputs = dict(
-            source=batch.source, pseudo=batch.source, target=batch.target)
-        labels = dict(source=batch.labels, pseudo=batch.labels)
-        return model.parse_losses(model(inputs, labels, mode='loss'))[0]
+        inputs = dict(source=View(batch.source, batch.labels),
+                      pseudo=View(batch.source, batch.labels, guessed=True),
+                      target=View(batch.target))
+        return model.parse_losses(model(inputs, mode='loss'))[0]
     if job.workload == 'adapter':
         return F.cross_entropy(model(batch.source), batch.labels)
     return model(*batch)

@@ -6,7 +6,7 @@ from functools import partial
 
 import torch
 
-from mmdas.engine.config import CONFIGS, read_config
+from mmdas.engine.config_files import CONFIGS, read_config
 from mmdas.engine.runner import keep_freed_memory
 from mmdas.engine.stages import parse_stages
 

@@ -3,6 +3,7 @@ import os
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from mmengine.config import Config, DictAction
@@ -17,9 +18,10 @@ from .datasets import Domain
 from .datasets.domain import describe_problems
 from .datasets.download import download
 from .engine import build_config
-from .engine.config import method_files
-from .engine.model_file import read_model_file
+from .engine.config_files import method_files
+from .engine.model_file import adopt_model, read_model_file
 from .engine.runner import use_mixed_precision
+from .engine.settings import entries
 from .errors import DataError, MMDASError
 
 
@@ -32,9 +34,9 @@ def _key_values(words: list[str]) -> dict:
     return parsed.options
 
 
-def _config(args: Namespace, **options: int | None) -> Config:
+def _config(args: Namespace, **options: Any) -> Config:
     cfg = build_config(args.config, args.method, args.preset, args.data_root,
-                       seed=args.seed,
+                       seed=args.seed, device=args.device,
                        cfg_options=_key_values(args.cfg_options), **options)
     parts = [Path(args.config).stem, args.method and Path(args.method).stem,
              args.preset != 'full' and args.preset]
@@ -47,17 +49,32 @@ def _config(args: Namespace, **options: int | None) -> Config:
 
 def train(args: Namespace) -> None:
     """``mmdas train``."""
-    cfg = _config(args, epochs=args.epochs)
+    cfg = _config(args, epochs=args.epochs, points=args.points,
+                  backbone=args.backbone, init=args.init)
     if args.amp:
         use_mixed_precision(cfg)
     if args.sync_bn != 'none':
         cfg.sync_bn = args.sync_bn
     if args.auto_scale_lr:
         cfg.auto_scale_lr.enable = True
-    if args.resume:
-        cfg.resume = True
-        cfg.load_from = None if args.resume == 'auto' else args.resume
+    if args.resume == 'auto':
+        cfg.resume = 'auto'
+    elif args.resume:
+        cfg.resume, cfg.load_from = True, args.resume
     apis.train(cfg)
+
+
+def _refuse_overriding(cfg: Config, meta: dict, options: dict) -> None:
+    """Raise for an option that the model file would overrule."""
+    asked = dict(entries(cfg))
+    adopt_model(cfg, meta)
+    saved = dict(entries(cfg))
+    for option in options:
+        key = (f'test_dataloader.dataset.{option}'
+               if option in ('num_points', 'fields') else option)
+        if asked.get(key) != saved.get(key, asked.get(key)):
+            raise MMDASError(f'The model file has {option}={saved[key]}, and '
+                             'is tested as it was trained. Leave that out.')
 
 
 def test(args: Namespace) -> None:
@@ -67,8 +84,10 @@ def test(args: Namespace) -> None:
         meta = read_model_file(args.checkpoint)['meta']
         if meta['method'] in method_files().keys() - {cfg.method.name}:
             args.method = args.method or meta['method']
-        args.preset = args.preset or meta['preset']
+        if cfg.preset == 'full':
+            args.preset = args.preset or meta['preset']
         cfg = _config(args)
+        _refuse_overriding(cfg, meta, _key_values(args.cfg_options))
     cfg.resume, cfg.load_from = False, None
     if args.show_dir:
         cfg.default_hooks.visualization = dict(
@@ -97,7 +116,7 @@ def adapt(args: Namespace) -> None:
     if not model:
         return _announce(apis.adapt(**options))
     for name in ('source', 'preset', 'known', 'source_up', 'keep_size',
-                 'source_unit'):
+                 'source_unit', 'points', 'backbone', 'init'):
         if options.pop(name):
             raise MMDASError(f'With --from, the model settles '
                              f'--{name.replace("_", "-")}. Leave it out.')
@@ -110,7 +129,8 @@ def predict(args: Namespace) -> None:
                                       args.unit, args.bin_columns)
     count = predict_files(inferencer, args.paths, args.out,
                           args.min_confidence, args.skip_bad)
-    clouds = f' and {args.out.with_suffix("")}/' if inferencer.segments else ''
+    clouds = (f' and {args.out.with_suffix("")}/'
+              if inferencer.task.labels_points else '')
     print(f'Wrote {args.out}{clouds}, for {count} cloud(s).')
 
 
@@ -146,9 +166,14 @@ def compare(args: Namespace) -> None:
                      _key_values(args.sweep), classes=args.classes,
                      known=args.known, source_up=args.source_up,
                      target_up=args.target_up, bin_columns=args.bin_columns,
-                     skip_bad=args.skip_bad)
+                     skip_bad=args.skip_bad, keep_size=args.keep_size,
+                     source_unit=args.source_unit,
+                     target_unit=args.target_unit, points=args.points,
+                     backbone=args.backbone, init=args.init,
+                     device=args.device)
+    preset = args.preset or default_preset(args.device)
     folder = Path(args.work_dir or f'work_dirs/{plan.name}')
-    failures = apis.compare(plan, args.preset or default_preset(), folder,
+    failures = apis.compare(plan, preset, folder,
                             args.out or folder, args.data_root, args.epochs,
                             _key_values(args.cfg_options), args.jobs,
                             args.any_code)
@@ -164,10 +189,10 @@ def data_check(args: Namespace) -> None:
 
     domain = Domain(os.path.abspath(args.path), 'all', num_points=512,
                     up=args.up, bin_columns=args.bin_columns, skip_bad=True)
-    labels = domain.store.labels
+    labels = domain.task.labels(domain)
     counts = Counter(labels.ravel().tolist())
     print(f'{len(domain)} usable cloud(s) in {len(domain.files)} file(s); '
-          f'{"sampled points" if domain.per_point else "clouds"} per class:')
+          f'{domain.task.things} per class:')
     for label, count in sorted(counts.items()):
         print(f'{count:8}  {[*domain.classes, "(no label)"][label]}')
     if len(domain):

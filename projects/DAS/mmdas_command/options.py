@@ -27,9 +27,21 @@ def _add_run(parser: ArgumentParser, single: bool = True) -> None:
         help='small takes minutes on a CPU; full is the published size')
     add('--epochs', type=int, metavar='N',
         help='shrink or stretch the whole schedule to N epochs')
+    add('--device', metavar='D',
+        help='cpu, cuda or cuda:N (default: cuda if there is a GPU)')
     add('--work-dir', metavar='DIR', help='where results go')
     add('--cfg-options', nargs='+', action='extend', default=[],
         metavar='KEY=VALUE', help='override values of the config')
+
+
+def _add_network(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add('--points', type=int, metavar='N',
+        help='the points that the network takes of each cloud')
+    add('--backbone', metavar='B',
+        help='dgcnn (default), pointnet, pointnext, or a registered type')
+    add('--init', metavar='MODEL',
+        help='start from the weights of this model.pth that fit')
 
 
 def _add_config(parser: ArgumentParser) -> None:
@@ -62,6 +74,10 @@ def _add_domains(parser: ArgumentParser) -> None:
         add(f'--{domain}-up', **_UP,
             help=f"the {domain}'s up axis: x, y, z (default), -x, -y, -z, or "
             'none for parts in any pose')
+    add('--keep-size', action='store_true',
+        help='let the model see sizes; needs both units')
+    for domain in ('source', 'target'):
+        add(f'--{domain}-unit', **_UNIT, help=f"the {domain}'s unit of length")
     _add_reading(parser)
 
 
@@ -75,11 +91,8 @@ def _add_adapt(parser: ArgumentParser) -> None:
         help='adapt this model.pth, with no SOURCE')
     _add_run(parser)
     add('--resume', action='store_true', help='continue a stopped run')
+    _add_network(parser)
     _add_domains(parser)
-    add('--keep-size', action='store_true',
-        help='let the model see sizes; needs both units')
-    for domain in ('source', 'target'):
-        add(f'--{domain}-unit', **_UNIT, help=f"the {domain}'s unit of length")
 
 
 def _add_predict(parser: ArgumentParser) -> None:
@@ -115,6 +128,7 @@ def _add_demo(parser: ArgumentParser) -> None:
 
 def _add_train(parser: ArgumentParser) -> None:
     _add_config(parser)
+    _add_network(parser)
     add = parser.add_argument
     add('--resume', nargs='?', const='auto', metavar='PATH',
         help='continue from a checkpoint (default: the latest)')
@@ -151,6 +165,7 @@ def _add_compare(parser: ArgumentParser) -> None:
         'GPU or core); 0 only writes the tables')
     add('--any-code', action='store_true',
         help='keep runs that were finished with another version of the code')
+    _add_network(parser)
     _add_domains(parser)
 
 

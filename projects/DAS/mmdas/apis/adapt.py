@@ -5,26 +5,29 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from mmengine.config import Config
 
 from ..datasets import Domain
 from ..datasets.preprocess import UNITS
 from ..engine import build_config
-from ..engine.config import CONFIGS, dataset_configs, read_config, set_classes
-from ..engine.model_file import checked_architecture, read_model_file
+from ..engine.config_files import CONFIGS, read_config
+from ..engine.device import choose_device
+from ..engine.model_file import adopt_model, read_model_file
+from ..engine.settings import dataset_configs, set_classes
 from ..errors import MMDASError
-from .checks import check_up_axes, load_checked, source_classes
+from ..tasks import OBJECTS
+from ..version import __version__
+from .checks import check_up_axes, load_checked, note, source_classes
 from .train import train
-from .work_dir import numbered
+from .work_dir import checkpoints, numbered
 
 
-def default_preset() -> str:
+def default_preset(device: str | None = None) -> str:
     """Choose the preset that suits this machine, and say so if it is small."""
-    if torch.cuda.is_available():
+    if choose_device(device).type == 'cuda':
         return 'full'
-    print('There is no GPU, so the small preset is used; --preset full gives '
-          'the published size.')
+    print('Without a GPU the small preset is used; --preset full gives the '
+          'published size.')
     return 'small'
 
 
@@ -33,18 +36,18 @@ def _domain(path: str | Path, **options: object) -> dict:
     return dict(name=os.path.abspath(os.path.expanduser(path)), **given)
 
 
-def _data_config(source: dict | None, target: dict, segments: bool,
+def _data_config(source: dict | None, target: dict, task: str,
                  classes: Sequence[str], open_set: bool,
                  **options: object) -> Config:
     cfg = read_config(CONFIGS / '_base_/datasets/folders.py')
     # The Runner saves its config under the name of the file.
     cfg = Config(cfg.to_dict(), cfg.text, filename='config.py')
-    cfg.task = 'segmentation' if segments else 'classification'
+    cfg.task = task
     cfg.train_dataloader.dataset.update(source=source, target=target)
     cfg.val_dataloader.dataset.domain = source
     cfg.test_dataloader.dataset.domain = target
     for dataset in dataset_configs(cfg):
-        dataset.update(options)
+        dataset.update(options, task=task)
     set_classes(cfg, list(classes), open_set)
     if 'none' in (target.get('up'), (source or {}).get('up')):
         cfg.data_preprocessor.augmentations[0]['any_axis'] = True
@@ -68,15 +71,14 @@ def pair_config(source: str | Path,
                 target_unit: str | None = None,
                 bin_columns: int | None = None,
                 skip_bad: bool = False,
-                epochs: int | None = None,
-                seed: int | None = None,
-                cfg_options: dict | None = None) -> Config:
+                **settings: Any) -> Config:
     """Check a source and a target, and build the config of a run on them.
 
-    The arguments are the options of ``mmdas adapt``.
+    The arguments are the options of ``mmdas adapt``; ``settings`` are those
+    of ``build_config``, such as ``epochs``, ``points`` and ``cfg_options``.
     """
     method = method or ('os-das-plus' if known else 'das-plus')
-    preset = preset or default_preset()
+    preset = preset or default_preset(settings.get('device'))
     if keep_size != bool(source_unit) or keep_size != bool(target_unit):
         raise MMDASError('--keep-size, --source-unit and --target-unit go '
                          'together: sizes compare only in known units.')
@@ -84,22 +86,21 @@ def pair_config(source: str | Path,
             _domain(target, up=target_up, unit=target_unit))
     options: dict = dict(bin_columns=bin_columns, skip_bad=skip_bad)
 
-    def configure(segments: bool, names: Sequence[str]) -> Config:
-        data = _data_config(*pair, segments, names, bool(known), only=classes,
+    def configure(task: str, names: Sequence[str]) -> Config:
+        data = _data_config(*pair, task, names, bool(known), only=classes,
                             **options)
-        return build_config(data, method, preset, epochs=epochs, seed=seed,
-                            cfg_options=cfg_options)
-
-    def num_points(segments: bool) -> int:
-        return configure(segments, []).train_dataloader.dataset.num_points
+        return build_config(data, method, preset, **settings)
 
     # The labels decide the task, and the task the number of points.
-    count = num_points(segments=False)
-    segments = Domain(split='train', num_points=count, skip_bad=True,
-                      bin_columns=bin_columns, **pair[0]).per_point
+    wanted = configure(OBJECTS.name, []).train_dataloader.dataset
+    task = Domain(split='train', num_points=wanted.num_points, skip_bad=True,
+                  bin_columns=bin_columns, **pair[0]).task.name
+    if task != wanted.task:
+        wanted = configure(task, []).train_dataloader.dataset
     sources, targets = load_checked(
         [(pair[0], ('train', 'val')), (pair[1], ('train', 'test'))],
-        num_points=num_points(segments) if segments else count, **options)
+        num_points=wanted.num_points, fields=wanted.get('fields', ()),
+        task=task, **options)
     names = source_classes(sources['train'], targets['test'], classes, known)
     sources['train'].keep_classes(names)
     if classes:
@@ -110,7 +111,7 @@ def pair_config(source: str | Path,
         radii = sources['train'].store.radii[sources['train'].rows]
         options['size'] = float(
             np.quantile(radii, 0.9) * UNITS[pair[0]['unit']])
-    cfg = configure(segments, names)
+    cfg = configure(task, names)
     if not len(sources['val']):
         _drop_validation(cfg)
     return cfg
@@ -126,6 +127,7 @@ def model_config(model: str | Path,
                  skip_bad: bool = False,
                  epochs: int | None = None,
                  seed: int | None = None,
+                 device: str | None = None,
                  cfg_options: dict | None = None) -> Config:
     """Build the config of a method's pseudo-label stage alone, on a model.
 
@@ -133,43 +135,64 @@ def model_config(model: str | Path,
     the unit default to those of the model's earlier target.
     """
     meta = read_model_file(model)['meta']
-    data, architecture = meta['dataset_meta'], meta['model']
+    data = meta['dataset_meta']
     settings = data['preprocessing']
     domain = _domain(target, up=target_up or settings['up'],
                      unit=target_unit or settings['unit'])
     print(f'The up axis of the target is taken as {domain["up"]}.')
-    options = dict(bin_columns=bin_columns or settings['bin_columns'],
-                   num_points=settings['num_points'], skip_bad=skip_bad,
-                   normalize=settings['normalize'])
-    load_checked([(domain, ('train', 'test'))], **options)
+    options: dict = dict(bin_columns=bin_columns or settings['bin_columns'],
+                         skip_bad=skip_bad)
+    load_checked([(domain, ('train', 'test'))], **options, **{
+        key: value for key, value in settings.items()
+        if key not in (*domain, *options)})
     names = data['classes'][:len(data['classes']) - data['open_set']]
     cfg = build_config(
-        _data_config(None, domain, architecture['type'] == 'PartSegmentor',
-                     names, data['open_set'], only=classes),
+        _data_config(None, domain, data['task'], names, data['open_set'],
+                     only=classes, **options),
         method or ('os-das' if data['open_set'] else 'das'), meta['preset'],
-        seed=seed)
+        seed=seed, device=device)
     _drop_validation(cfg)
-    for dataset in dataset_configs(cfg):
-        dataset.update(options, size=settings['size'])
     cfg.stages = {
-        name: dict(stage, adapters=True) for name, stage in cfg.stages.items()
-        if list(stage.objectives) == ['pseudo']
+        name: dict(stage, adapters=True, after=None)
+        for name, stage in cfg.stages.items()
+        if stage and list(stage.objectives) == ['pseudo']
     }
     if not cfg.stages:
         raise MMDASError(f'{method} needs source data in every stage. With '
                          '--from, choose das, spl or os-das.')
-    cfg.model = dict(checked_architecture(architecture),
-                     objectives=dict(pseudo=cfg.model.objectives.pseudo))
+    objectives = dict(pseudo=cfg.model.objectives.pseudo)
+    adopt_model(cfg, meta)
+    cfg.model.update(neck=None, objectives=objectives)
     cfg.start_from = os.path.abspath(model)
     return build_config(cfg, epochs=epochs, cfg_options=cfg_options)
+
+
+def _as_begun(cfg: Config, folder: Path) -> Config:
+    """Give the config that another release began this run with, if one did:
+    today's recipe could not continue its checkpoints."""
+    if not (path := folder / 'config.py').is_file():
+        return cfg
+    saved = read_config(path)
+
+    def run(config: Config) -> tuple:
+        return (config.method.name,
+                config.train_dataloader.dataset.target['name'])
+
+    if saved.get('release') == __version__ or run(saved) != run(cfg):
+        return cfg
+    note(f'another release began this run, so it continues as {path} says.')
+    return build_config(saved, device=cfg.get('device'))
 
 
 def _run(cfg: Config, work_dir: str | Path | None, resume: bool,
          *inputs: str | Path) -> dict:
     name = '-to-'.join(Path(os.path.abspath(path)).stem for path in inputs)
     default = Path('work_dirs', f'{name}-{cfg.method.name}')
-    cfg.work_dir = str(work_dir or numbered(default, resume))
-    cfg.resume, cfg.quiet = resume, True
+    folder = Path(work_dir or numbered(default, resume))
+    cfg.release = __version__
+    if resume and checkpoints(folder):
+        cfg = _as_begun(cfg, folder)
+    cfg.work_dir, cfg.resume, cfg.quiet = str(folder), resume and 'auto', True
     cfg.default_hooks.history.progress_bar = True
     print(f'Training {cfg.method.name} with the {cfg.preset} preset, into '
           f'{cfg.work_dir}', flush=True)

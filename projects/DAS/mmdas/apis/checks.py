@@ -40,7 +40,7 @@ def load_checked(domains: Sequence[tuple[dict, Sequence[str]]],
 
 def present_classes(domain: Domain) -> list[str]:
     """List the classes that have a cloud or a point."""
-    used = np.unique(domain.store.labels[domain.rows])
+    used = np.unique(domain.task.labels(domain))
     names = [domain.classes[i] for i in used if i >= 0]
     return sorted(names, key=int) if all(map(str.isdecimal, names)) else names
 
@@ -60,7 +60,7 @@ def source_classes(source: Domain, target: Domain,
         raise DataError(
             f'{source.name} has no labels. A source needs a folder for each '
             'class, h5 files with `label`, or a `label` for each point.')
-    labels = source.store.labels[source.rows].reshape(len(source), -1)
+    labels = source.task.labels(source).reshape(len(source), -1)
     if len(loose := np.flatnonzero(labels.max(1) < 0)):
         raise DataError(
             f'{len(loose)} cloud(s) of {source.name} have no label, such as '

@@ -7,18 +7,10 @@ from typing import Any
 from mmdet3d.registry import OPTIMIZERS
 from mmengine.config import Config
 
+from ..engine.settings import entries as walk
 from ..errors import MMDASError
 
 _OPTIMIZER = 'optim_wrapper.optimizer.type'
-
-
-def _entries(value: Any, prefix: str = '') -> Iterator[tuple[str, Any]]:
-    """Walk a nested config, naming its entries as ``--cfg-options`` does."""
-    items = (value.items() if isinstance(value, dict) else
-             enumerate(value) if isinstance(value, list | tuple) else ())
-    for key, item in items:
-        yield f'{prefix}{key}', item
-        yield from _entries(item, f'{prefix}{key}.')
 
 
 def _explain(error: str, entries: dict[str, Any]) -> str | None:
@@ -51,6 +43,6 @@ def explaining(cfg: Config) -> Iterator[None]:
     except MMDASError:
         raise
     except (TypeError, KeyError, ValueError) as error:
-        if message := _explain(str(error), dict(_entries(cfg.to_dict()))):
+        if message := _explain(str(error), dict(walk(cfg))):
             raise MMDASError(message) from error
         raise

@@ -1,12 +1,13 @@
 """Estimate a model's accuracy on the target, without the target's labels."""
 import numpy as np
 import torch
+from mmengine.dataset import pseudo_collate
 
 from ..datasets import DomainDataset
-from ..datasets.sampler import fixed_sample
+from ..datasets.sampling import fixed_sample
+from ..engine.prediction import Predictions, predict_dataset
 from ..evaluation import label_free
 from ..models import TaskModel
-from .outcome import Outcome
 
 # Neighbours agree more often among more clouds, so the number is fixed.
 _CLOUDS_PER_CLASS, _FEWEST_PER_CLASS = 50, 10
@@ -17,26 +18,25 @@ _SOURCE_CLOUDS = 100
 def _answers_when_augmented(model: TaskModel, dataset: DomainDataset,
                             indices: np.ndarray) -> np.ndarray:
     """Predict clouds after training's augmentation, with a fixed seed."""
-    points = torch.from_numpy(dataset.domain.points(indices))
     preprocessor, training = model.data_preprocessor, model.training
+    model.eval()
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
-        for augment in preprocessor.augmentations:
-            points = augment(points)
-    model.eval()
-    answers = torch.cat([model(batch.to(preprocessor.device)).argmax(-1)
-                         for batch in points.split(32)])
+        answers = torch.cat([
+            model(preprocessor.augment(preprocessor.view(pseudo_collate(
+                [dataset.inputs(i) for i in indices[first:first + 32]])))
+                  ).argmax(-1) for first in range(0, len(indices), 32)])
     model.train(training)
     return answers.cpu().numpy()
 
 
-def estimate_accuracy(model: TaskModel, target: Outcome,
+def estimate_accuracy(model: TaskModel, target: Predictions,
                       source: DomainDataset | None) -> float | None:
     """Estimate ``accuracy/top1`` in percent. Every rank must call this.
 
     Args:
         model (TaskModel): The model, with its training's augmentations.
-        target (Outcome): Its predictions; their labels are not read.
+        target (Predictions): Its predictions; their labels are not read.
         source (DomainDataset, optional): Labelled clouds, best held out.
             Only a segmentor needs them.
 
@@ -49,13 +49,13 @@ def estimate_accuracy(model: TaskModel, target: Outcome,
     if (target.dataset.metainfo['open_set']
             or label_free.has_collapsed(predicted)):
         return None
-    if predicted.ndim == 2:
+    if target.task.labels_points:
         if not source:
             return None
-        known = Outcome.of(model, source,
-                           fixed_sample(len(source), _SOURCE_CLOUDS))
+        known = predict_dataset(model, source,
+                                fixed_sample(len(source), _SOURCE_CLOUDS))
         labels = source.labels[known.indices]
-        if labels.shape != known.scores.shape[:2] or (labels < 0).all():
+        if (labels < 0).all():
             return None
         return 100 * label_free.thresholded_confidence(
             target.scores, known.scores, labels)

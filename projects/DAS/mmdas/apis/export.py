@@ -29,7 +29,7 @@ class _Probabilities(nn.Module):
 def export(model: str | Path, out: str | Path) -> None:
     """Write ``model.onnx``, ``model.json`` and ``preprocess.py`` to a folder.
 
-    The graph maps ``points`` (batch, N, 3) to the probabilities ``scores``.
+    The graph maps ``points`` (batch, N, 3 + F) to probabilities, ``scores``.
     ``model.json`` has the class names and the settings of ``model_input``.
     """
     out = Path(out)
@@ -38,7 +38,8 @@ def export(model: str | Path, out: str | Path) -> None:
                          'export, or give another --out.')
     network, meta = load_model(model)
     settings = meta['dataset_meta']['preprocessing']
-    example = torch.rand(2, settings['num_points'], 3)
+    example = torch.rand(2, settings['num_points'],
+                         3 + sum(network.fields.values()))
     # The tracing exporter is the one that every supported torch has.
     has_dynamo = 'dynamo' in inspect.signature(torch.onnx.export).parameters
     options: dict = dict(dynamo=False) if has_dynamo else {}

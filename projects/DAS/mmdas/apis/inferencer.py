@@ -1,22 +1,23 @@
 """Predict with a model file."""
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from mmdet3d.registry import INFERENCERS
-from mmengine.device import get_device
 
+from ..datasets import Cloud
 from ..datasets.domain import describe_problems
 from ..datasets.folders import list_files
 from ..datasets.preprocess import UNITS, UP_AXES, model_input, valid_rows
 from ..datasets.readers import read_file
-from ..datasets.store import fast_farthest_rows
+from ..datasets.sampling import fast_farthest_rows
 from ..engine import load_model
+from ..engine.device import choose_device
 from ..errors import DataError, MMDASError
-from .table import rows_for
 
-Input = str | Path | np.ndarray | torch.Tensor
+Input = str | Path | np.ndarray | torch.Tensor | Cloud
 
 
 @INFERENCERS.register_module()
@@ -47,10 +48,10 @@ class CloudInferencer:
                  unit: str | None = None,
                  bin_columns: int | None = None) -> None:
         self.model, meta = load_model(model)
-        self.device = device or get_device()
+        self.device = choose_device(device)
         self.model.to(self.device)
         self.classes: list[str] = meta['dataset_meta']['classes']
-        self.segments = meta['model']['type'] == 'PartSegmentor'
+        self.task = self.model.task
         if up not in (None, *UP_AXES) or unit not in (None, *UNITS):
             raise MMDASError(f'up={up!r} must be one of {list(UP_AXES)}, and '
                              f'unit={unit!r} one of {list(UNITS)}.')
@@ -63,7 +64,7 @@ class CloudInferencer:
                  inputs: Input | Sequence[Input],
                  min_confidence: float = 0.0,
                  skip_bad: bool = False) -> dict:
-        """Predict files, folders, or arrays of shape (n, 3) or (H, W, 3).
+        """Predict files, folders, arrays (n, 3) or (H, W, 3), or a ``Cloud``.
 
         Args:
             inputs: One of these, or a list of them.
@@ -90,33 +91,31 @@ class CloudInferencer:
         if not 0 <= min_confidence <= 1:
             raise MMDASError(
                 f'min_confidence={min_confidence} must be from 0 to 1.')
-        for name, points in self._clouds(inputs, problems):
+        for cloud in self._clouds(inputs, problems):
             try:
-                cloud = model_input(points, self.settings, fast_farthest_rows)
+                sample = model_input(cloud.xyz, self.settings,
+                                     fast_farthest_rows, cloud.fields)
             except ValueError as error:
-                problems.append(f'{name}: {error}.')
+                problems.append(f'{cloud.id}: {error}.')
                 continue
             with torch.no_grad():
-                batch = torch.from_numpy(cloud.points)[None].to(self.device)
+                batch = torch.from_numpy(sample.points)[None].to(self.device)
                 scores = self.model(batch)[0].softmax(-1).cpu().numpy()
-            if self.segments:
-                yield dict(file=name, **_spread(points, cloud.rows, scores,
-                                                min_confidence))
-                continue
-            (_, label, confidence), = rows_for(name, scores, self.classes,
-                                               min_confidence)
-            yield dict(file=name, label=label, confidence=confidence,
-                       scores=dict(zip(self.classes, scores.tolist(),
-                                       strict=True)))
+            xyz = cloud.xyz.reshape(-1, cloud.xyz.shape[-1])[:, :3]
+            yield dict(file=cloud.id, **self.task.answer(
+                xyz, valid_rows(xyz), sample.rows, scores, self.classes,
+                min_confidence))
 
     def _clouds(self, inputs: Input | Sequence[Input],
-                problems: list[str]) -> Iterator[tuple[str, np.ndarray]]:
+                problems: list[str]) -> Iterator[Cloud]:
         items = [inputs] if isinstance(inputs, Input) else inputs
         for number, item in enumerate(items):
+            if isinstance(item, torch.Tensor):
+                item = item.detach().cpu().numpy()
             if not isinstance(item, str | Path):
-                yield f'array {number}', np.asarray(
-                    item.detach().cpu() if isinstance(item, torch.Tensor) else
-                    item)
+                cloud = (item if isinstance(item, Cloud) else
+                         Cloud(np.asarray(item)))
+                yield replace(cloud, id=cloud.id or f'array {number}')
                 continue
             for path in list_files([Path(item)]):
                 try:
@@ -124,21 +123,6 @@ class CloudInferencer:
                 except DataError as error:
                     problems.append(str(error))
                     continue
-                for row, points in enumerate(contents.clouds):
-                    yield (f'{path}[{row}]' if contents.collection else
-                           str(path)), points
-
-
-def _spread(points: np.ndarray, sampled: np.ndarray, scores: np.ndarray,
-            min_confidence: float) -> dict:
-    """Give each input row the answer of the nearest sampled point."""
-    from scipy.spatial import KDTree
-
-    points = points.reshape(-1, points.shape[-1])[:, :3]
-    rows = valid_rows(points)
-    nearest = KDTree(points[sampled]).query(points[rows])[1]
-    labels, confidences = np.full(len(points), -1), np.zeros(len(points))
-    labels[rows] = scores.argmax(1)[nearest]
-    confidences[rows] = scores.max(1)[nearest]
-    labels[confidences < min_confidence] = -1
-    return dict(points=points, labels=labels, confidences=confidences)
+                for row, cloud in enumerate(contents.clouds):
+                    yield replace(cloud, id=f'{path}[{row}]'
+                                  if contents.collection else str(path))

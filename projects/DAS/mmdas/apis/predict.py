@@ -1,5 +1,4 @@
 """Predict files, and write the answers to disk."""
-import colorsys
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -30,17 +29,13 @@ def _refuse_foreign(path: Path, mark: str) -> None:
                              'predictions. Give another --out.')
 
 
-def _write_ply(path: Path, prediction: dict, classes: Sequence[str]) -> None:
+def _write_ply(path: Path, xyz: np.ndarray, fields: dict,
+               classes: Sequence[str]) -> None:
     from plyfile import PlyData, PlyElement
 
-    hues = np.arange(len(classes)) * 0.618 % 1
-    palette = [*(colorsys.hsv_to_rgb(hue, 0.7, 0.9) for hue in hues), [.5] * 3]
-    labels = prediction['labels']
-    colours = (np.array(palette) * 255).astype(np.uint8)[labels]
     vertices = np.rec.fromarrays(  # type: ignore[call-overload]
-        [*prediction['points'].T.astype(np.float64), *colours.T,
-         labels.astype(np.int32), prediction['confidences'].astype('f4')],
-        names='x,y,z,red,green,blue,label,confidence')
+        [*xyz.T.astype(np.float64), *fields['colour'].T, fields['label'],
+         fields['confidence']], names='x,y,z,red,green,blue,label,confidence')
     legend = [f'label {i}: {name!a}' for i, name in enumerate(classes)]
     _refuse_foreign(path, _PLY_MARK)
     with atomic(path) as partial:
@@ -74,16 +69,12 @@ def predict_files(inferencer: CloudInferencer,
                            'Predicting', unit='cloud', leave=False, delay=1,
                            disable=None):
         count += 1
-        name = prediction['file']
-        if not inferencer.segments:
-            rows.append((name, prediction['label'], prediction['confidence']))
-            continue
-        labels, classes = prediction['labels'], inferencer.classes
-        rows += [(name, classes[i],
-                  prediction['confidences'][labels == i].mean())
-                 for i in np.unique(labels[labels >= 0])]
-        _write_ply(out.with_suffix('') / f'{os.path.relpath(name, root)}.ply',
-                   prediction, classes)
+        task, classes = inferencer.task, inferencer.classes
+        rows += task.rows(prediction, classes)
+        if fields := task.point_fields(prediction, classes):
+            name = os.path.relpath(prediction['file'], root)
+            _write_ply(out.with_suffix('') / f'{name}.ply',
+                       prediction['points'], fields, classes)
     if problems and not skip_bad:
         raise DataError(describe_problems(problems))
     for problem in problems:

@@ -4,30 +4,26 @@ from pathlib import Path
 from mmengine.dist import is_main_process
 
 from ..datasets import DomainDataset
-from ..datasets.sampler import fixed_sample
+from ..datasets.sampling import fixed_sample
+from ..engine.prediction import Predictions, predict_dataset
 from ..files import atomic
 from ..models import TaskModel
 from ..visualization import examples, probes
 from ..visualization.gallery import Gallery
-from ..visualization.predicted import MAP_CLOUDS, Predicted
-from .outcome import Outcome
+from ..visualization.predicted import MAP_CLOUDS
 
 
 def _domains(model: TaskModel, source: DomainDataset | None,
-             target: Outcome) -> dict[str, Predicted]:
+             target: Predictions) -> dict[str, Predictions]:
     """Predict as much of the source as is shown; every rank must call this."""
-    outcomes = {}
-    if source:
-        shown = fixed_sample(len(source), MAP_CLOUDS)
-        outcomes['Source'] = Outcome.of(model, source, shown)
-    return {
-        name: Predicted.of(o.dataset, o.indices, o.scores, o.features)
-        for name, o in dict(outcomes, Target=target).items()
-    }
+    if not source:
+        return dict(Target=target)
+    shown = fixed_sample(len(source), MAP_CLOUDS)
+    return dict(Source=predict_dataset(model, source, shown), Target=target)
 
 
 def _inner_workings(model: TaskModel, earlier: TaskModel | None,
-                    domains: dict[str, Predicted],
+                    domains: dict[str, Predictions],
                     classes: list[str]) -> list[Gallery]:
     """Show the neck and the objectives, each on the backbone it knew."""
     old = (earlier or model).backbone
@@ -44,7 +40,7 @@ def _inner_workings(model: TaskModel, earlier: TaskModel | None,
 
 def write_run_report(path: Path, result: dict, model: TaskModel,
                      earlier: TaskModel | None, source: DomainDataset | None,
-                     after: Outcome, before: Outcome | None) -> None:
+                     after: Predictions, before: Predictions | None) -> None:
     """Write ``report.html``. Every rank must call this; rank 0 writes.
 
     Args:
@@ -53,8 +49,8 @@ def write_run_report(path: Path, result: dict, model: TaskModel,
         model (TaskModel): The final model.
         earlier (TaskModel, optional): The model before the last stage.
         source (DomainDataset, optional): The source's training clouds.
-        after (Outcome): The final model's output for the target.
-        before (Outcome, optional): The earlier model's, for the same clouds.
+        after (Predictions): The final model's output for the target.
+        before (Predictions, optional): The earlier model's output.
     """
     now = _domains(model, source, after)
     then = _domains(earlier, source, before) if earlier and before else {}
@@ -69,13 +65,12 @@ def write_run_report(path: Path, result: dict, model: TaskModel,
     maps = ({'Before phase 2': then, 'After phase 2': now}
             if then else {'Final model': now})
     page = render_page(result, target, old_target, [
-        *([examples.parts(target, old_target, classes)]
-          if target.per_point else []),
+        *examples.labelled_points(target, old_target, classes),
         *figures.class_charts(target, old_target, classes),
         *_inner_workings(model, earlier, now, classes),
         figures.feature_chart(maps, classes),
         examples.least_confident(target, classes),
-        *figures.training_charts(result, target.per_point),
+        *figures.training_charts(result, target.task.things),
     ])
     with atomic(path) as partial:
         partial.write_text(page, encoding='utf-8')

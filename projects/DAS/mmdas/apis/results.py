@@ -1,27 +1,30 @@
 """Score a finished run, and write its files."""
 import json
 import platform
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import mmcv
+import numpy as np
 import torch
-from mmengine.dist import broadcast_object_list
 from mmengine.runner import Runner
 
 from ..engine import HistoryHook, SelfPacedPseudoLabelHook
+from ..engine.device import on_gpu
 from ..engine.model_file import describe, load_model, plain, save_model
-from ..engine.self_paced_hook import unwrap
+from ..engine.prediction import Predictions, predict_dataset
+from ..engine.ranks import on_rank_zero, unwrap
 from ..engine.stages import parse_stages
 from ..evaluation.label_free import collapse_warnings
 from ..files import atomic
 from ..models import TaskModel
+from ..tasks.base import Row
 from ..version import __version__
 from .estimate import estimate_accuracy
-from .outcome import Outcome
 from .report import write_run_report
-from .table import rows_for, write_table
+from .table import write_table
 
 
 def summarize(result: dict) -> str:
@@ -38,11 +41,19 @@ def _model_before_last_stage(runner: Runner) -> TaskModel | None:
     path = (Path(runner.work_dir, f'{stages[-2].name}.pth')
             if len(stages) > 1 else runner.cfg.get('start_from'))
     # Rank 0 alone is sure to see the file.
-    found = runner.rank == 0 and path and Path(path).exists()
-    models = [load_model(path)[0] if found else None]
-    broadcast_object_list(models)
-    device = unwrap(runner.model).data_preprocessor.device
-    return models[0] and models[0].to(device)
+    model = on_rank_zero(
+        lambda: load_model(path)[0] if path and Path(path).exists() else None)
+    return model and model.to(unwrap(runner.model).data_preprocessor.device)
+
+
+def _rows(predicted: Predictions, classes: list[str]) -> Iterator[Row]:
+    for row, scores in enumerate(predicted.scores):
+        points = predicted.points(row)
+        every = np.arange(len(points))
+        answer = predicted.task.answer(points, every, every, scores, classes,
+                                       0)
+        yield from predicted.task.rows(dict(answer, file=predicted.name(row)),
+                                       classes)
 
 
 def _circumstances(runner: Runner) -> dict:
@@ -63,7 +74,7 @@ def _circumstances(runner: Runner) -> dict:
         seed=runner.seed,
         epochs=runner.max_epochs,
         processes=runner.world_size,
-        device=(torch.cuda.get_device_name() if torch.cuda.is_available() else
+        device=(torch.cuda.get_device_name() if on_gpu() else
                 f'CPU, {torch.get_num_threads()} thread(s) per process'),
         versions=dict(versions, mmcv=mmcv.__version__, mmdas=__version__,
                       python=platform.python_version()),
@@ -84,21 +95,20 @@ def finish(runner: Runner) -> dict:
         save_model(folder / 'model.pth', model,
                    describe(runner.cfg, pair.metainfo))
     earlier = _model_before_last_stage(runner)
-    after = Outcome.of(model, target)
-    before = earlier and Outcome.of(earlier, target)
+    after = predict_dataset(model, target)
+    before = earlier and predict_dataset(earlier, target)
     source = (runner.val_dataloader.dataset
               if runner.cfg.get('val_dataloader') else pair.source)
     result = plain(dict(
         after.scored(),
         metrics_before=before and before.scored()['metrics'],
         estimated_accuracy=estimate_accuracy(model, after, source),
-        warnings=collapse_warnings(after.scores.argmax(-1),
-                                   target.metainfo['classes']),
+        warnings=collapse_warnings(after.labels, target.metainfo['classes'],
+                                   after.task.things),
         **_circumstances(runner)))
     if runner.rank == 0:
-        write_table(folder / 'predictions.csv', (
-            row for i, scores in enumerate(after.scores) for row in rows_for(
-                target.domain.cloud_name(i), scores, result['classes'])))
+        write_table(folder / 'predictions.csv',
+                    _rows(after, result['classes']))
         with atomic(folder / 'result.json') as partial:
             partial.write_text(json.dumps(result, indent=1))
         runner.logger.info(f'Target: {summarize(result)}. Files: {folder}')

@@ -1,26 +1,11 @@
-"""Predictions as rows, and the CSV file that holds them."""
+"""The CSV file that holds predictions."""
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-
-import numpy as np
 
 from ..files import atomic
 
 COLUMNS = ('file', 'label', 'confidence')
-UNCERTAIN = 'uncertain'
-
-
-def rows_for(file: str,
-             scores: np.ndarray,
-             classes: Sequence[str],
-             min_confidence: float = 0.0) -> list[tuple[str, str, float]]:
-    """Give a cloud's row or, for scores (N, C), one for each part found."""
-    scores = np.atleast_2d(scores)
-    labels, confidences = scores.argmax(1), scores.max(1)
-    means = {i: float(confidences[labels == i].mean()) for i in set(labels)}
-    return [(file, classes[i] if mean >= min_confidence else UNCERTAIN, mean)
-            for i, mean in sorted(means.items())]
 
 
 def as_text(cell: str) -> str:

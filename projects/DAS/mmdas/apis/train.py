@@ -2,54 +2,46 @@
 import json
 from pathlib import Path
 
-from mmdet3d.registry import TASK_UTILS
 from mmengine.config import Config
 from mmengine.dist import barrier
 from mmengine.runner import Runner
 
 from ..engine import build_runner
-from ..engine.model_file import (
-    predicting_weights,
-    read_model_file,
-)
+from ..engine.model_file import adopt_model, read_model_file
+from ..engine.ranks import on_rank_zero, unwrap
 from ..engine.runner import join_ranks
-from ..engine.self_paced_hook import unwrap
 from ..errors import MMDASError
 from ..files import atomic
 from ..models import TaskModel
 from .config_errors import explaining
 from .results import finish
+from .weights import load_what_fits, load_whole
 from .work_dir import claim, latest_checkpoint, refuse_overwriting
 
 
-def _load_weights(runner: Runner, path: str) -> None:
-    """Load a model file's backbone and head, and whatever else fits."""
-    model, weights = unwrap(runner.model), read_model_file(path)['state_dict']
-    predicting_weights(weights, model, path)
-    model.load_state_dict(
-        {key: weights[key] for key, value in model.state_dict().items()
-         if key in weights and weights[key].shape == value.shape},
-        strict=False)
+def _checkpoint_to_resume(cfg: Config) -> str | None:
+    """Find it, or make sure that a fresh start loses nothing."""
+    folder, resume = Path(cfg.work_dir), cfg.get('resume')
+    if resume is True and cfg.get('load_from'):
+        return cfg.load_from
+    if resume and (checkpoint := latest_checkpoint(folder)):
+        return str(checkpoint)
+    refuse_overwriting(folder)
+    return None
 
 
-def _choose_start(cfg: Config) -> None:
-    """Find the checkpoint to resume, or make sure that nothing is lost."""
-    folder = Path(cfg.work_dir)
-    if cfg.get('resume') and not cfg.get('load_from'):
-        checkpoint = latest_checkpoint(folder)
-        cfg.load_from = checkpoint and str(checkpoint)
-        cfg.resume = checkpoint is not None
-    if not cfg.get('resume'):
-        refuse_overwriting(folder)
-    elif 'method' in cfg:
-        read_model_file(cfg.load_from)  # For its clear errors.
-
-
-def _try_selectors(cfg: Config) -> None:
-    """Find a fault in a selector's config now, not when its stage begins."""
-    for stage in cfg.get('stages', {}).values():
-        if stage and stage.get('selector'):
-            TASK_UTILS.build(stage['selector'])
+def _start(runner: Runner) -> None:
+    """Load the weights that a fresh run starts from, if any."""
+    model, cfg = unwrap(runner.model), runner.cfg
+    if cfg.get('start_from'):
+        load_whole(model, cfg.start_from)
+    if cfg.get('init_from'):
+        said = load_what_fits(
+            model, cfg.init_from,
+            list(runner.train_dataloader.dataset.metainfo['classes']))
+        runner.logger.info(said)
+        if cfg.get('quiet') and runner.rank == 0:
+            print(said, flush=True)
 
 
 def train(cfg: Config) -> dict:
@@ -57,6 +49,8 @@ def train(cfg: Config) -> dict:
 
     Args:
         cfg (Config): A config with a ``work_dir``; see ``build_config``.
+            With ``resume='auto'`` it continues from the latest checkpoint
+            there, and without one starts from any ``load_from``.
 
     Returns:
         dict: The contents of ``result.json``; empty for one of mmdet3d's own
@@ -64,11 +58,12 @@ def train(cfg: Config) -> dict:
     """
     join_ranks(cfg)
     with claim(Path(cfg.work_dir)), explaining(cfg):
-        _choose_start(cfg)
+        checkpoint = on_rank_zero(lambda: _checkpoint_to_resume(cfg))
+        cfg.resume = checkpoint is not None
+        cfg.load_from = checkpoint or cfg.get('load_from')
         runner = build_runner(cfg)
-        _try_selectors(cfg)
-        if cfg.get('start_from') and not cfg.resume:
-            _load_weights(runner, cfg.start_from)
+        if not cfg.resume:
+            _start(runner)
         if not isinstance(unwrap(runner.model), TaskModel):
             runner.train()
             return {}
@@ -84,8 +79,8 @@ def train(cfg: Config) -> dict:
             runner.visualizer.close()
 
 
-def _refuse_other_classes(runner: Runner, checkpoint: str) -> None:
-    saved = read_model_file(checkpoint)['meta']['dataset_meta']['classes']
+def _refuse_other_classes(runner: Runner, meta: dict, checkpoint: str) -> None:
+    saved = meta['dataset_meta']['classes']
     given = runner.test_dataloader.dataset.metainfo['classes']
     if saved != given:
         raise MMDASError(
@@ -94,13 +89,19 @@ def _refuse_other_classes(runner: Runner, checkpoint: str) -> None:
 
 
 def test(cfg: Config, checkpoint: str) -> dict:
-    """Score a model file or checkpoint on a config's test split."""
+    """Score a model file or checkpoint on a config's test split.
+
+    The file, not the config, gives the architecture and the preprocessing.
+    """
+    meta = read_model_file(checkpoint)['meta'] if 'method' in cfg else None
+    if meta:
+        adopt_model(cfg, meta)
     with explaining(cfg):
         runner = build_runner(cfg)
         try:
-            if isinstance(unwrap(runner.model), TaskModel):
-                _refuse_other_classes(runner, checkpoint)
-                _load_weights(runner, checkpoint)
+            if meta:
+                _refuse_other_classes(runner, meta, checkpoint)
+                load_whole(unwrap(runner.model), checkpoint)
             else:
                 runner.load_checkpoint(checkpoint)
             metrics = runner.test()

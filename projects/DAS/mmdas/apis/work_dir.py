@@ -1,5 +1,6 @@
 """Choose and guard a run's folder, so that no result is overwritten."""
 import re
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,16 +10,38 @@ from mmengine.dist import is_main_process
 
 from ..errors import MMDASError
 from ..files import remove_partial_files
+from .checks import note
 
 
-def latest_checkpoint(folder: Path) -> Path | None:
-    """Find the checkpoint of the highest epoch."""
+def checkpoints(folder: Path) -> list[Path]:
+    """List a run's checkpoints, the latest first."""
     epochs = {
         int(match[1]): path
         for path in folder.glob('epoch_*.pth')
         if (match := re.fullmatch(r'epoch_(\d+)\.pth', path.name))
     }
-    return epochs[max(epochs)] if epochs else None
+    return [epochs[epoch] for epoch in sorted(epochs, reverse=True)]
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.testzip() is None
+    except (zipfile.BadZipFile, EOFError, ValueError, OSError):
+        return False
+
+
+def latest_checkpoint(folder: Path) -> Path | None:
+    """Find the latest checkpoint that is whole, if the run saved any."""
+    found = checkpoints(folder)
+    for path in found:
+        if _is_whole(path):
+            return path
+        note(f'{path} is damaged, so it is passed over.')
+    if found:
+        raise MMDASError(f'Every checkpoint in {folder} is damaged. Copy one '
+                         'back, or start afresh in another --work-dir.')
+    return None
 
 
 def numbered(folder: Path, resume: bool = False) -> Path:
@@ -35,7 +58,7 @@ def numbered(folder: Path, resume: bool = False) -> Path:
 def refuse_overwriting(folder: Path) -> None:
     """Raise if a folder holds what an earlier run left."""
     results = ('model.pth', 'result.json', 'predictions.csv', 'report.html')
-    if latest_checkpoint(folder) or any(
+    if checkpoints(folder) or any(
             (folder / name).exists() for name in results):
         raise MMDASError(
             f'{folder} holds the results of an earlier run. Continue from its '

@@ -1,11 +1,11 @@
-"""File readers, the cached store, datasets, the sampler and transforms."""
+"""File readers, the cached store, datasets, streams and the sampler."""
+from .cloud import Cloud
 from .datasets import DomainDataset, DomainPairDataset
 from .domain import Domain
 from .sampler import StreamSampler
-from .transforms import RandomCloudJitter, RandomCloudRotation
 from .wrapper import PseudoLabelDataset
 
 __all__ = [
-    'Domain', 'DomainDataset', 'DomainPairDataset', 'PseudoLabelDataset',
-    'RandomCloudJitter', 'RandomCloudRotation', 'StreamSampler'
+    'Cloud', 'Domain', 'DomainDataset', 'DomainPairDataset',
+    'PseudoLabelDataset', 'StreamSampler'
 ]

@@ -1,4 +1,4 @@
-"""The datasets: one domain for scoring, and a pair of them for training."""
+"""The datasets: one domain for scoring, and all of a run's for training."""
 import hashlib
 from collections.abc import Sequence
 from functools import cached_property
@@ -6,23 +6,30 @@ from typing import Any
 
 import numpy as np
 import torch
-from mmdet3d.registry import DATASETS
+from mmdet3d.registry import DATASETS, TRANSFORMS
 from mmengine.structures import BaseDataElement
-from torch.utils.data import Dataset
+from torch.utils.data import ConcatDataset, Dataset
 
-from ..errors import DataError
+from ..errors import DataError, MMDASError
+from ..tasks import Task
+from .cloud import Cloud
 from .domain import Domain
+from .sampling import fresh_rows
+from .streams import ROLES, Draw, declare_streams
 
 UNKNOWN = 'unknown'
 
 
 @DATASETS.register_module()
 class DomainDataset(Dataset):
-    """One split of one domain, unaugmented, for prediction and scoring.
+    """One split of one domain. Its items are the fixed samples, with their
+    labels, for prediction and scoring.
 
     Args:
         domain (str | dict): The domain's name or path, or a dict with that
-            as ``name`` and with options of its own, such as ``up``.
+            as ``name`` and with options of its own, such as ``up``. Among
+            them may be ``transforms``: configs of functions from a dense
+            ``Cloud`` and a NumPy generator to a new one, for :meth:`draw`.
         split (str): ``'train'``, ``'val'`` or ``'test'``.
         classes (Sequence[str]): The class names, in label order. Clouds of
             other classes get the label −1 and are not scored.
@@ -42,6 +49,8 @@ class DomainDataset(Dataset):
                  **options: Any) -> None:
         own = dict(name=domain) if isinstance(domain, str) else dict(domain)
         self.options: dict = dict(options, split=split) | own
+        self.transform_configs = self.options.pop('transforms', None) or ()
+        self.transforms = list(map(TRANSFORMS.build, self.transform_configs))
         self.classes, self.open_set, self.only = list(classes), open_set, only
         if not lazy_init:
             len(self)
@@ -54,14 +63,24 @@ class DomainDataset(Dataset):
             domain.keep_classes(self.only)
         return domain
 
+    @property
+    def task(self) -> Task:
+        """What is labelled."""
+        return self.domain.task
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        """The model's label for each of the domain's own."""
+        table = self.domain.label_table(self.classes)
+        # Folders that name no class at all, such as dates, are no labels.
+        if self.open_set and (self.domain.labels(self.classes) >= 0).any():
+            return self.domain.label_table(self.classes, len(self.classes))
+        return table
+
     @cached_property
     def labels(self) -> np.ndarray:
         """Shape (n,) or (n, N), with −1 where there is no label."""
-        labels = self.domain.labels(self.classes)
-        # Folders that name no class at all, such as dates, are no labels.
-        if not self.open_set or (labels < 0).all():
-            return labels
-        return self.domain.labels(self.classes, other=len(self.classes))
+        return self._table[self.task.labels(self.domain)]
 
     @property
     def label_digest(self) -> str:
@@ -70,20 +89,48 @@ class DomainDataset(Dataset):
 
     @property
     def metainfo(self) -> dict:
-        """The model's class names, and whether the last is ``unknown``."""
+        """The task, the model's class names, and whether the last is
+        ``unknown``."""
         return dict(classes=self.classes + [UNKNOWN] * self.open_set,
-                    open_set=self.open_set)
+                    open_set=self.open_set,
+                    task=self.options.get('task') or self.task.name)
 
-    def points(self, index: int) -> torch.Tensor:
-        """Give a cloud, shape (N, 3)."""
-        return torch.from_numpy(self.domain.points(index))
+    def _inputs(self, cloud: Cloud) -> dict[str, torch.Tensor]:
+        arrays = dict(points=cloud.xyz)
+        arrays |= {name: cloud.fields[name] for name in self.domain.fields}
+        return {name: torch.from_numpy(np.asarray(values, np.float32))
+                for name, values in arrays.items()}
+
+    def inputs(self, index: int) -> dict[str, torch.Tensor]:
+        """Give a fixed sample's ``points`` (N, 3) and fields (N, F)."""
+        return self._inputs(self.domain.fixed(index))
+
+    def draw(self, index: int,
+             seed: int) -> tuple[dict[str, torch.Tensor], np.ndarray]:
+        """Transform a dense cloud and sample it afresh.
+
+        Returns:
+            tuple: As :meth:`inputs`, and each point's row in the dense cloud.
+            A transform gives −1 as the ``row`` of a point that it makes up.
+        """
+        cloud, rng = self.domain.dense(index), np.random.default_rng(seed)
+        cloud.fields['row'] = np.arange(len(cloud))
+        for transform in self.transforms:
+            cloud = transform(cloud, rng)
+        cloud = cloud.take(
+            fresh_rows(cloud.xyz, self.domain.store.num_points, rng))
+        return self._inputs(cloud), cloud.fields['row']
+
+    def drawn_labels(self, index: int, rows: np.ndarray) -> np.ndarray:
+        """Give the files' labels for what :meth:`draw` drew."""
+        return self._table[self.task.drawn_labels(self.domain, index, rows)]
 
     def __len__(self) -> int:
         return len(self.domain)
 
     def __getitem__(self, index: int) -> dict:
         label = torch.from_numpy(np.atleast_1d(self.labels[index]))
-        return dict(inputs=dict(points=self.points(index)),
+        return dict(inputs=self.inputs(index),
                     data_samples=BaseDataElement(gt_label=label))
 
 
@@ -91,82 +138,140 @@ class _Unlabelled(Dataset):
     """A dataset's clouds, with no way to their labels."""
 
     def __init__(self, dataset: DomainDataset) -> None:
-        self.points, self.size = dataset.points, len(dataset)
+        self.inputs, self.size = dataset.inputs, len(dataset)
 
     def __len__(self) -> int:
         return self.size
 
     def __getitem__(self, index: int) -> dict:
-        return dict(inputs=dict(points=self.points(index)))
+        return dict(inputs=self.inputs(index))
 
 
 @DATASETS.register_module()
 class DomainPairDataset(Dataset):
-    """The training splits of a labelled source and an unlabelled target.
+    """The training splits of a run's sources and targets, as streams.
 
     It has no state: a key from ``StreamSampler`` says which cloud each
-    stream takes, and with which label.
+    stream takes. The files' labels reach training only through a stream that
+    is declared with ``labels='files'``.
 
     Args:
         source (str | dict, optional): See ``domain`` of
             :class:`DomainDataset`. None adapts a model without its source.
-        target (str | dict): The same for the target.
+        target (str | dict): The same for the target, which is scored.
         classes (Sequence[str]): Source clouds of other classes are dropped.
+        domains (dict, optional): Further domains by name, each with a
+            ``role`` of ``'source'`` or ``'target'``.
+        streams (dict, optional): Further streams by name; see ``Stream``.
         **options: Arguments of :class:`DomainDataset`.
     """
 
     def __init__(self, source: str | dict | None, target: str | dict,
-                 classes: Sequence[str], **options: Any) -> None:
-        own: dict = dict(options, only=classes)
-        self.source = (DomainDataset(source, 'train', classes, **own)
-                       if source else None)
-        self.target = DomainDataset(target, 'train', classes, **options)
-        # Files are listed by class, so their order would let labels in.
-        self.target.domain.sort_by_content()
-        for dataset in (self.source, self.target):
-            if dataset is not None and len(dataset) < 2:
-                raise DataError(
-                    f'{dataset.domain.name} has {len(dataset)} training '
-                    f'cloud(s) for the classes {list(classes)}, and needs at '
-                    'least 2. Check the folder and the class names.')
+                 classes: Sequence[str], domains: dict | None = None,
+                 streams: dict | None = None, **options: Any) -> None:
+        self.domains: dict[str, DomainDataset] = {}
+        # The names of the domains behind each name and each role.
+        self._groups: dict[str, list[str]] = {role: [] for role in ROLES}
+        given: dict = dict(source=source, target=target)
+        roles = {role: role for role in ROLES}
+        for name, domain in sorted((domains or {}).items()):
+            given[name] = dict(domain)
+            roles[name] = given[name].pop('role', None)
+            if name in ROLES or roles[name] not in ROLES:
+                raise MMDASError(f'domains.{name} needs a `role` from '
+                                 f'{ROLES}, and a name that is not one.')
+        for name, domain in given.items():
+            if domain:
+                self._add(name, roles[name], domain, classes, options)
+        self.streams = declare_streams(streams, list(self.domains))
+        self.source = self.domains.get('source')
+        self.task = self.domains['target'].task
+
+    def _add(self, name: str, role: str, domain: str | dict,
+             classes: Sequence[str], options: dict) -> None:
+        if role == 'source':
+            options = dict(options, only=classes)
+        if self.domains:
+            first = next(iter(self.domains.values()))
+            options = dict(options, task=first.task.name)
+        dataset = DomainDataset(domain, 'train', classes, **options)
+        if role == 'target':
+            # Files are listed by class, so their order would let labels in.
+            dataset.domain.sort_by_content()
+        if len(dataset) < 2:
+            raise DataError(
+                f'{dataset.domain.name} has {len(dataset)} training cloud(s) '
+                f'for the classes {list(classes)}, and needs at least 2. '
+                'Check the folder and the class names.')
+        self.domains[name], self._groups[name] = dataset, [name]
+        if name != role:
+            self._groups[role].append(name)
+
+    def _members(self, group: str) -> list[DomainDataset]:
+        return [self.domains[name] for name in self._groups[group]]
 
     @property
     def metainfo(self) -> dict:
         """The classes, the target's preprocessing and a hash of the data."""
-        domains = [d.domain for d in (self.source, self.target) if d]
+        target = self.domains['target']
         return dict(
-            self.target.metainfo,
-            preprocessing=self.target.domain.preprocessing,
-            data=[f'{len(d)} clouds, {d.store.digest[:12]}' for d in domains])
+            target.metainfo, preprocessing=target.domain.preprocessing,
+            data=[f'{len(d)} clouds, {d.domain.store.digest[:12]}'
+                  for d in self.domains.values()])
 
     @property
     def sizes(self) -> dict[str, int]:
-        """The number of clouds in each domain that there is."""
-        domains = dict(source=self.source, target=self.target)
-        return {name: len(d) for name, d in domains.items() if d}
+        """The number of clouds of each role that there is."""
+        return {role: self.size(role) for role in ROLES if self._groups[role]}
 
-    def stream_labels(self, stream: str) -> np.ndarray:
-        """Give the labels of the ``'source'`` or the ``'oracle'`` stream."""
-        dataset = self.source if stream == 'source' else self.target
-        if dataset is None or (dataset.labels < 0).all():
+    def size(self, group: str) -> int:
+        """Count the clouds of a domain or a role."""
+        return sum(map(len, self._members(group)))
+
+    def unlabelled(self, group: str) -> Dataset:
+        """Give a domain's or a role's fixed samples, for prediction."""
+        return ConcatDataset(list(map(_Unlabelled, self._members(group))))
+
+    def stream_labels(self, name: str) -> np.ndarray | None:
+        """Give the files' labels of a stream, if it is declared with them."""
+        if self.streams[name].labels != 'files':
+            return None
+        labels = [d.labels for d in self._members(self.streams[name].domain)]
+        if all((x < 0).all() for x in labels):
             raise DataError(
-                f'This method trains on the {stream} stream, for which there '
+                f'This method trains on the {name} stream, for which there '
                 'are no labelled clouds. Give some, or choose another method.')
-        return dataset.labels
+        return np.concatenate(labels)
 
-    def unlabelled(self, domain: str) -> Dataset:
-        """Give the ``'source'`` or ``'target'`` clouds, for prediction."""
-        return _Unlabelled(getattr(self, domain))
+    def _locate(self, group: str,
+                index: int) -> tuple[DomainDataset, int, int]:
+        """Give a cloud's dataset, its index there and its id in the run."""
+        before = 0
+        for name, dataset in self.domains.items():
+            if name in self._groups[group]:
+                if index < len(dataset):
+                    return dataset, index, before + index
+                index -= len(dataset)
+            before += len(dataset)
+        raise IndexError(index)
 
     def __len__(self) -> int:
         return min(self.sizes.values())
 
-    def __getitem__(self, key: dict[str, tuple]) -> dict:
-        inputs, labels = {}, {}
-        for stream, (index, label) in key.items():
-            dataset = self.source if stream == 'source' else self.target
-            assert dataset is not None
-            inputs[stream] = dataset.points(index)
-            if label is not None:
-                labels[stream] = torch.as_tensor(label, dtype=torch.int64)
-        return dict(inputs=inputs, data_samples=labels)
+    def __getitem__(self, key: dict[str, Draw]) -> dict:
+        batch = {}
+        for name, draw in key.items():
+            stream = self.streams[name]
+            dataset, index, number = self._locate(stream.domain, draw.cloud)
+            inputs, rows = dataset.draw(index, draw.seed)
+            known: dict = dict(ids=number)
+            if stream.labels == 'files':
+                known['labels'] = dataset.drawn_labels(index, rows)
+            for part, x in dict(labels=draw.label,
+                                weights=draw.weight).items():
+                if x is not None:
+                    known[part] = self.task.carry(x, dataset.domain, index,
+                                                  rows)
+            batch[name] = dict(inputs, **known,
+                               guessed=stream.labels == 'selector')
+        return dict(inputs=batch)

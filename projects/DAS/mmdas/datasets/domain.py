@@ -9,8 +9,10 @@ import numpy as np
 from mmengine.logging import print_log
 
 from ..errors import DataError, MMDASError
+from ..tasks import get_task, task_of
+from .cloud import Cloud
 from .layouts import LAYOUTS, Benchmark
-from .preprocess import UNITS, UP_AXES, size_factor
+from .preprocess import FIELDS, UNITS, UP_AXES, size_factor
 from .store import load_store
 
 MAX_POINTS_PER_CLOUD = 65_536
@@ -39,9 +41,13 @@ class Domain:
         bin_columns (int, optional): Values per point in ``.bin`` files.
         normalize (bool, optional): Overrides the layout's choice of whether
             to centre and scale.
+        clean (bool, optional): And of whether to drop blanks and outliers.
+        fields (Sequence[str]): The keys of ``FIELDS`` that the network takes.
+        task (str, optional): By default the one that the labels fit.
         skip_bad (bool): Leave out unreadable files instead of raising.
 
     Attributes:
+        task (Task): What is labelled.
         rows (np.ndarray): The rows of the store that belong to it.
         classes (list[str]): The class names that its files use.
         problems (list[str]): A message for each file or cloud left out.
@@ -60,14 +66,19 @@ class Domain:
                  size: float | None = None,
                  bin_columns: int | None = None,
                  normalize: bool | None = None,
+                 clean: bool | None = None,
+                 fields: Sequence[str] = (),
+                 task: str | None = None,
                  skip_bad: bool = False) -> None:
-        for option, value, allowed in (('layout', layout, LAYOUTS),
-                                       ('up', up, UP_AXES),
-                                       ('unit', unit, UNITS)):
+        choices: list[tuple[str, str, dict]] = [
+            ('layout', layout, LAYOUTS), ('up', up, UP_AXES),
+            ('unit', unit, UNITS), *(('fields', f, FIELDS) for f in fields)]
+        for option, value, allowed in choices:
             if value not in allowed:
                 raise MMDASError(
                     f'{option}={value!r} must be one of {list(allowed)}.')
-        if not 1 <= num_points <= MAX_POINTS_PER_CLOUD:
+        if (not isinstance(num_points, int)
+                or not 1 <= num_points <= MAX_POINTS_PER_CLOUD):
             raise MMDASError(f'num_points={num_points} must be from 1 to '
                              f'{MAX_POINTS_PER_CLOUD}.')
         root = Path(os.path.abspath(os.path.expanduser(data_root)))
@@ -76,25 +87,38 @@ class Domain:
         stored = 'train' if held_out else split
         self.name, self.folder = name, source.folder
         self.files = source.files(stored)
-        options = dict(num_points=num_points, clean=source.clean,
+        options = dict(num_points=num_points,
+                       clean=source.clean if clean is None else clean,
                        normalize=source.normalize if normalize is None else
                        normalize)
         # Splits that stand in for each other share the first file's store.
         first = str(self.files[0].path) if self.files else None
         key = (layout, first, stored == 'all', up, bin_columns)
-        self.store = load_store(self.files, source.read, key, **options)
+        self.store = load_store(self.files, source.read, key,
+                                dense=source.dense, **options)
         self.classes, self.problems = self.store.classes, self.store.problems
         if self.problems and not skip_bad:
             raise DataError(describe_problems(self.problems))
-        self.rows = np.arange(len(self.store.points))
+        self.rows = np.arange(len(self.store))
         if isinstance(source, Benchmark):
             self._compare_count(source.counts[name].get(stored), stored)
         if held_out:
             self.rows = self.rows[(self.rows % 10 >= 8) == (split == 'val')]
         self.scales = size_factor(self.store.radii, unit, size)
-        self.preprocessing = dict(
+        self.preprocessing: dict = dict(
             options, up=self.files[0].up if self.files else up, unit=unit,
             size=size, bin_columns=bin_columns)
+        self.task = get_task(task) if task else task_of(self)
+        self.fields = list(fields)
+        if fields:
+            self.preprocessing['fields'] = self.fields
+        for name in fields:
+            if len(lacking := np.flatnonzero(
+                    self.store.starts[name][self.rows] < 0)):
+                raise DataError(
+                    f'{len(lacking)} cloud(s) of {self.name} have no {name}, '
+                    f'such as {self.cloud_name(lacking[0])}. Export them with '
+                    'it, or take it out of `fields`.')
 
     def _compare_count(self, expected: int | None, split: str) -> None:
         if expected not in (None, len(self)):
@@ -106,15 +130,23 @@ class Domain:
     def __len__(self) -> int:
         return len(self.rows)
 
-    @property
-    def per_point(self) -> bool:
-        """Whether each point has a label of its own."""
-        return self.store.labels.ndim == 2
-
     def points(self, index: int | np.ndarray) -> np.ndarray:
-        """Give one cloud (N, 3), or several (n, N, 3)."""
+        """Give one fixed sample (N, 3), or several (n, N, 3)."""
         row = self.rows[index]
-        return self.store.points[row] * self.scales[row, None, None]
+        return self.store.fixed('xyz', row) * self.scales[row, None, None]
+
+    def dense(self, index: int) -> Cloud:
+        """Give all that is stored of a cloud, except its labels."""
+        cloud = self.store.cloud(self.rows[index])
+        cloud.xyz = cloud.xyz * self.scales[self.rows[index]]
+        return cloud
+
+    def fixed(self, index: int) -> Cloud:
+        """Give the sample of N points that prediction takes."""
+        return Cloud(self.points(index), {
+            name: self.store.fixed(name, self.rows[index])
+            for name in self.fields
+        })
 
     def cloud_name(self, index: int) -> str:
         """Give a cloud's file within the domain, and its row if any."""
@@ -122,25 +154,30 @@ class Domain:
         name = os.path.relpath(self.files[file].path, self.folder)
         return Path(name).as_posix() + (f'[{row}]' if row >= 0 else '')
 
-    def labels(self, classes: Sequence[str], other: int = -1) -> np.ndarray:
-        """Give labels as indices into ``classes``, matching them by name.
+    def label_table(self, classes: Sequence[str],
+                    other: int = -1) -> np.ndarray:
+        """Map the domain's own labels to indices into ``classes``, by name.
 
-        A class that is not among them becomes ``other``; no label is −1.
+        A class that is not among them becomes ``other``; no label stays −1.
         """
         index = {name_key(name): i for i, name in enumerate(classes)}
-        table = [index.get(name_key(name), other) for name in self.classes]
-        return np.array([*table, -1])[self.store.labels[self.rows]]
+        return np.array(
+            [*(index.get(name_key(name), other) for name in self.classes), -1])
+
+    def labels(self, classes: Sequence[str], other: int = -1) -> np.ndarray:
+        """Give the task's labels, through :meth:`label_table`."""
+        return self.label_table(classes, other)[self.task.labels(self)]
 
     def keep_classes(self, classes: Sequence[str]) -> None:
         """Drop the clouds that are labelled as any other class."""
-        if not self.per_point:
-            self.rows = self.rows[self.labels(classes, other=-2) != -2]
+        strata = self.task.strata(self.labels(classes, other=-2))
+        self.rows = self.rows[strata != -2]
 
     def sort_by_content(self) -> None:
         """Order the clouds by their points, which forgets class folders."""
-        points = self.store.points
-        weights = np.sin(np.arange(1, points.shape[1] * 3 + 1))
-        keys = [(points[row].ravel() * weights).sum() for row in self.rows]
+        weights = np.sin(np.arange(1, self.store.num_points * 3 + 1))
+        keys = [(self.store.fixed('xyz', row).ravel() * weights).sum()
+                for row in self.rows]
         self.rows = self.rows[np.lexsort((self.scales[self.rows], keys))]
 
 

@@ -33,6 +33,8 @@ class Layout:
     normalize = True
     #: Whether ``val`` is the clouds of ``train`` with index mod 10 ≥ 8.
     holds_out = False
+    #: The most points of a cloud that are kept for training to draw from.
+    dense = 16_384
 
     def __init__(self, root: Path, domain: str, up: str,
                  bin_columns: int | None) -> None:
@@ -70,6 +72,7 @@ class Benchmark(Layout):
 
     clean = False
     holds_out = True
+    dense = 0  # The protocols sample once.
     name: str
     tree: str
     classes: tuple[str, ...]
@@ -190,7 +193,7 @@ class PointSegDA(Benchmark):
         if not parts.size or not np.isin(parts, range(1, 9)).all():
             raise DataError(f'{path}: expected the columns x, y, z and a '
                             'part from 1 to 8. Download the data set again.')
-        contents.labels = [parts.astype(np.int64) - 1]
+        contents.clouds[0].fields = dict(label=parts.astype(np.int64) - 1)
         contents.classes = self.classes
         return contents
 

@@ -20,6 +20,8 @@ UP_AXES = {
 }
 #: Metres in each unit.
 UNITS = {'m': 1.0, 'cm': 0.01, 'mm': 0.001, 'in': 0.0254, 'ft': 0.3048}
+#: The fields that a network can take, with their widths.
+FIELDS = {'colour': 3, 'intensity': 1, 'normals': 3}
 MIN_POINTS = 8
 # Larger clouds are thinned on a grid before farthest point sampling.
 _THIN_ABOVE, _GRID = 50_000, 127
@@ -32,13 +34,18 @@ class Prepared(NamedTuple):
     """A cloud as the network takes it.
 
     Attributes:
-        points (np.ndarray): float32, shape (num_points, 3).
+        points (np.ndarray): float32, shape (num_points, 3), with further
+            columns for any fields.
         rows (np.ndarray): The row of the input that each point came from.
         radius (float): What the input was divided by.
+        centre (np.ndarray): Its middle, with z up.
+        total (int): The number of its points after cleaning.
     """
     points: np.ndarray
     rows: np.ndarray
     radius: float
+    centre: np.ndarray
+    total: int
 
 
 def valid_rows(points: np.ndarray) -> np.ndarray:
@@ -102,7 +109,8 @@ def prepare(points: np.ndarray,
             up: str = 'z',
             clean: bool = True,
             normalize: bool = True,
-            sample: Callable = farthest_rows) -> Prepared:
+            sample: Callable = farthest_rows,
+            dense: int = 0) -> Prepared:
     """Clean a cloud, stand it up, fit it into the unit ball and sample it.
 
     Args:
@@ -112,6 +120,7 @@ def prepare(points: np.ndarray,
         clean (bool): Whether to drop blank rows and far stray points.
         normalize (bool): Whether to centre and scale.
         sample (Callable): :func:`farthest_rows`, or a compiled copy of it.
+        dense (int): After the sample, add other points up to this number.
 
     Raises:
         ValueError: If the array is no cloud, or has no extent.
@@ -128,7 +137,8 @@ def prepare(points: np.ndarray,
     if clean:
         rows = rows[_without_strays(points[rows])]
     points = points[rows] @ np.array(UP_AXES[up], np.float64).T
-    centred = points - points.mean(0)
+    centre = points.mean(0)
+    centred = points - centre
     radius = float(_lengths(centred).max())
     if not 1e-12 * np.abs(points).max() < radius < np.inf:
         raise ValueError('its points have no extent that can be measured')
@@ -143,8 +153,30 @@ def prepare(points: np.ndarray,
         order = sample(np.ascontiguousarray(unit[pool].T), preference[pool],
                        min(num_points, len(pool)))
         pool = np.resize(pool[order], num_points)
+    if min(dense, len(unit)) > num_points:
+        rest = np.delete(np.arange(len(unit)), pool)
+        if len(unit) > dense:
+            rest = np.random.default_rng(0).choice(rest, dense - num_points,
+                                                   replace=False)
+        pool = np.concatenate([pool, rest])
     out = (unit if normalize else points)[pool].astype(np.float32)
-    return Prepared(out, rows[pool], radius if normalize else 1.0)
+    return Prepared(out, rows[pool], radius if normalize else 1.0, centre,
+                    len(unit))
+
+
+def field_values(name: str, values: np.ndarray, rows: np.ndarray,
+                 up: str) -> np.ndarray:
+    """Give some rows of one of ``FIELDS`` as a network takes them.
+
+    Normals are stood up. Colour and intensity are divided by 1, 255 or
+    65,535, whichever is the first to bring them to 1 or less.
+    """
+    values = np.asarray(values).reshape(-1, FIELDS[name])
+    taken = np.nan_to_num(values[rows].astype(np.float32), posinf=0, neginf=0)
+    if name == 'normals':
+        return taken @ np.array(UP_AXES[up], np.float32).T
+    top = np.max(values, initial=0, where=np.isfinite(values))
+    return taken / np.float32(1 if top <= 1 else 255 if top <= 255 else 65535)
 
 
 def size_factor(radius: float | np.ndarray, unit: str,
@@ -157,15 +189,24 @@ def size_factor(radius: float | np.ndarray, unit: str,
 
 def model_input(points: np.ndarray,
                 settings: dict,
-                sample: Callable = farthest_rows) -> Prepared:
+                sample: Callable = farthest_rows,
+                fields: dict | None = None) -> Prepared:
     """Prepare a cloud as a model's training did.
 
     Args:
         points (np.ndarray): See :func:`prepare`.
         settings (dict): The model's ``preprocessing``.
         sample (Callable): See :func:`prepare`.
+        fields (dict, optional): For a model that takes any of ``FIELDS``,
+            their values, with a row for each point.
     """
     cloud = prepare(points, settings['num_points'], settings['up'],
                     settings['clean'], settings['normalize'], sample)
     factor = size_factor(cloud.radius, settings['unit'], settings['size'])
-    return cloud._replace(points=cloud.points * factor)
+    columns = [cloud.points * factor]
+    for name in settings.get('fields', ()):
+        if not fields or name not in fields:
+            raise ValueError(f'it has no {name}, which this model takes')
+        columns.append(
+            field_values(name, fields[name], cloud.rows, settings['up']))
+    return cloud._replace(points=np.hstack(columns))

@@ -1,6 +1,6 @@
 """The sampler, which carries all that changes between stages."""
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,15 +8,7 @@ from mmdet3d.registry import DATA_SAMPLERS
 from mmengine.dist import get_dist_info, sync_random_seed
 from torch.utils.data import Sampler
 
-from ..errors import MMDASError
-
-STREAMS = ('source', 'target', 'pseudo', 'oracle')
-
-
-def fixed_sample(size: int, count: int) -> np.ndarray:
-    """Choose at most ``count`` of ``size`` indices, at random but always
-    the same."""
-    return np.random.default_rng(0).permutation(size)[:count]
+from .streams import Draw, Selection
 
 
 def _cycle(pool: np.ndarray, count: int,
@@ -28,14 +20,14 @@ def _cycle(pool: np.ndarray, count: int,
 
 @DATA_SAMPLERS.register_module()
 class StreamSampler(Sampler):
-    """Yield keys ``{stream: (index, label)}`` for the current streams.
+    """Yield keys ``{stream: Draw}`` for the current streams.
 
     It lives in the main process, so pseudo-labels reach even persistent
     workers. Every rank takes the same number of steps, all of one size.
 
     Args:
-        dataset (Dataset): Has ``sizes`` and ``stream_labels``, as
-            ``DomainPairDataset`` does.
+        dataset (Dataset): Has ``streams``, ``task``, ``sizes``, ``size`` and
+            ``stream_labels``, as ``DomainPairDataset`` does.
         seed (int, optional): Shared by all ranks.
         clouds_per_epoch (int, optional): Clouds per stream and epoch, over
             all ranks, with the streams cycling. By default an epoch ends
@@ -59,32 +51,30 @@ class StreamSampler(Sampler):
     def set_streams(self,
                     streams: Collection[str],
                     batch_size: int,
-                    pseudo_labels: Sequence[np.ndarray] = ()) -> None:
+                    selections: dict[str, Selection] | None = None) -> None:
         """Choose what the next epochs draw.
 
         Args:
-            streams (Collection[str]): Names from ``STREAMS``. With fewer than
-                two pseudo-labelled clouds, that stream is left out.
+            streams (Collection[str]): Names of the dataset's streams. One for
+                which a selector chose fewer than two clouds is left out.
             batch_size (int): The loader's, so that no batch is cut short.
-            pseudo_labels (Sequence[np.ndarray]): For each target cloud its
-                label or its points' labels, with −1 for not chosen.
+            selections (dict, optional): The selectors' labels, by stream.
         """
-        if unknown := sorted(set(streams) - set(STREAMS)):
-            raise MMDASError(f'The streams are {STREAMS}, not {unknown}.')
-        self.batch_size = batch_size
+        self.batch_size, self.selections = batch_size, selections or {}
         self.pools: dict[str, np.ndarray] = {}
-        self.labels: dict[str, Any] = {}
-        for stream in sorted(streams):
-            labels = (pseudo_labels if stream == 'pseudo' else
-                      None if stream == 'target' else
-                      self.dataset.stream_labels(stream))
+        self._strata: dict[str, np.ndarray] = {}
+        for name in sorted(streams):
+            stream = self.dataset.streams[name]
+            guessed = stream.labels == 'selector'
+            labels = (self.selections[name].labels if guessed else
+                      self.dataset.stream_labels(name))
             if labels is None:
-                domain = 'source' if stream == 'source' else 'target'
-                pool = np.arange(self.dataset.sizes[domain])
-            else:
-                pool = np.flatnonzero([x.max() >= 0 for x in labels])
-            if stream != 'pseudo' or len(pool) >= 2:
-                self.pools[stream], self.labels[stream] = pool, labels
+                self.pools[name] = np.arange(self.dataset.size(stream.domain))
+                continue
+            pool = np.flatnonzero([x.max() >= 0 for x in labels])
+            if len(pool) >= 2 or not guessed:
+                self.pools[name] = pool
+                self._strata[name] = self.dataset.task.strata(labels)[pool]
 
     def set_epoch(self, epoch: int) -> None:
         """Choose the shuffle."""
@@ -98,7 +88,7 @@ class StreamSampler(Sampler):
             steps = math.ceil(self.clouds_per_epoch / total_batch)
             return steps * self.batch_size
         sizes = [len(pool) for pool in self.pools.values()]
-        if 'pseudo' not in self.pools:
+        if not self.pools.keys() & self.selections.keys():
             sizes += self.dataset.sizes.values()
         if min(sizes) >= total_batch:
             return min(sizes) // total_batch * self.batch_size
@@ -106,30 +96,33 @@ class StreamSampler(Sampler):
         short = max(2, math.ceil(min(sizes) / self.world_size))
         return min(short, self.batch_size)
 
-    def _draw(self, stream: str, count: int) -> np.ndarray:
-        rng = np.random.default_rng(
-            [self.seed, self.epoch, STREAMS.index(stream)])
-        pool, labels = self.pools[stream], self.labels[stream]
-        if not self.even or labels is None or np.ndim(labels[0]):
+    def _indices(self, name: str, count: int,
+                 rng: np.random.Generator) -> np.ndarray:
+        pool, strata = self.pools[name], self._strata.get(name)
+        if not self.even or strata is None:
             return _cycle(pool, count, rng)
-        classes = np.asarray(labels)[pool]
-        turns = _cycle(np.unique(classes), count, rng)
+        turns = _cycle(np.unique(strata), count, rng)
         drawn = np.empty(count, np.int64)
-        for label in np.unique(turns):
-            places = np.flatnonzero(turns == label)
-            drawn[places] = _cycle(pool[classes == label], len(places), rng)
+        for stratum in np.unique(turns):
+            places = np.flatnonzero(turns == stratum)
+            drawn[places] = _cycle(pool[strata == stratum], len(places), rng)
         return drawn
 
-    def __iter__(self) -> Iterator[dict[str, tuple]]:
-        size = len(self)
+    def _draws(self, name: str, size: int) -> list[Draw]:
+        """Draw an epoch of a stream, and keep this rank's share."""
+        rng = np.random.default_rng(
+            [self.seed, self.epoch, list(self.dataset.streams).index(name)])
+        indices = self._indices(name, size * self.world_size, rng)
+        seeds = rng.integers(2**63, size=len(indices))
         mine = slice(self.rank * size, (self.rank + 1) * size)
-        drawn = {
-            stream: self._draw(stream, size * self.world_size)[mine].tolist()
-            for stream in self.pools
-        }
+        given = [x for x in self.selections.get(name, ()) if x is not None]
+        return [
+            Draw(index, seed, *(x[index] for x in given)) for index, seed in
+            zip(indices[mine].tolist(), seeds[mine].tolist(), strict=True)
+        ]
+
+    def __iter__(self) -> Iterator[dict[str, Draw]]:
+        size = len(self)
+        drawn = {name: self._draws(name, size) for name in self.pools}
         for turn in range(size):
-            yield {
-                stream: (drawn[stream][turn], None if labels is None else
-                         labels[drawn[stream][turn]])
-                for stream, labels in self.labels.items()
-            }
+            yield {name: draws[turn] for name, draws in drawn.items()}

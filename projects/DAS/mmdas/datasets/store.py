@@ -1,30 +1,32 @@
-"""Parse files once into a cache that all ranks and workers share."""
+"""Parse files once, into dense clouds that all ranks and workers map."""
 import contextlib
 import functools
 import hashlib
 import json
 import os
-import shutil
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
-from zipfile import BadZipFile
 
 import numpy as np
 import torch
-from filelock import FileLock
 from tqdm import tqdm
 
 from ..errors import DataError
-from ..files import atomic
-from ..ops import njit
-from .preprocess import farthest_rows, prepare
+from .cache import Outdated, cached, stamp
+from .cloud import Cloud
+from .preprocess import FIELDS, field_values, prepare
 from .readers import Contents
+from .sampling import fast_farthest_rows
 
-#: The exported preprocessing's own sampling, compiled.
-fast_farthest_rows = njit(farthest_rows)
+# The type of one point in each column.
+_COLUMNS = dict(
+    xyz=np.dtype(('f4', (3, ))), label=np.dtype('i4'),
+    **{name: np.dtype(('f4', (width, ))) for name, width in FIELDS.items()})
+Reader = Callable[[Path], Contents]
 
 
 class File(NamedTuple):
@@ -36,147 +38,208 @@ class File(NamedTuple):
 
 @dataclass
 class Store:
-    """The clouds of some files, reduced to N points each.
+    """The prepared clouds of some files, end to end in mapped columns.
+
+    A cloud's first ``num_points`` points, or all in turn if it has fewer,
+    are its *fixed sample*: the one that prediction takes. The arrays below
+    have a row for each cloud.
 
     Attributes:
-        points (np.ndarray): Memory-mapped, shape (n, N, 3).
-        labels (np.ndarray): Indices into ``classes``, shape (n,) or (n, N);
-            −1 where there is no label.
-        radii (np.ndarray): Each cloud's radius in its file's units.
-        origins (np.ndarray): Each cloud's file and, if that holds several,
-            its row there (otherwise −1); shape (n, 2).
-        classes (list[str]): The names that the files use.
+        num_points (int): N.
+        columns (dict): ``xyz`` and each field that some cloud has.
+        starts (dict): Where each cloud begins in each column, or −1.
+        counts (np.ndarray): The points that are stored.
+        totals (np.ndarray): The points that cleaning left, before thinning.
+        labels (np.ndarray): The class of the whole cloud, or −1.
+        centres (np.ndarray): Its middle, z up, in its file's units.
+        radii (np.ndarray): What it was divided by.
+        meshes (np.ndarray): Whether it samples a mesh.
+        origins (np.ndarray): Its file and, in a stack, its row (else −1).
+        classes (list[str]): The names of the clouds' and points' labels.
+        units (list[str]): The units of length that the files state.
         problems (list[str]): A message for each file or cloud left out.
-        digest (str): A hash of the points.
+        digest (str): A hash of the fixed samples.
     """
-    points: np.ndarray
+    num_points: int
+    columns: dict[str, np.ndarray]
+    starts: dict[str, np.ndarray]
+    counts: np.ndarray
+    totals: np.ndarray
     labels: np.ndarray
+    centres: np.ndarray
     radii: np.ndarray
+    meshes: np.ndarray
     origins: np.ndarray
     classes: list[str]
+    units: list[str]
     problems: list[str]
     digest: str
 
+    def __len__(self) -> int:
+        return len(self.counts)
 
-def cache_root() -> Path:
-    """Give ``$MMDAS_CACHE`` or, by default, the user's cache folder."""
-    default = Path(os.environ.get('XDG_CACHE_HOME') or '~/.cache', 'mmdas')
-    return Path(os.environ.get('MMDAS_CACHE') or default).expanduser()
+    def column(self, name: str, row: int) -> np.ndarray:
+        """Give a field of all of a cloud's points; −1 if it has none."""
+        start, count = self.starts[name][row], self.counts[row]
+        if start < 0:
+            return np.full(count, -1, _COLUMNS[name])
+        return self.columns[name][start:start + count]
 
+    def fixed(self, name: str, rows: int | np.ndarray) -> np.ndarray:
+        """Give a field of one or several fixed samples, (..., N, ...)."""
+        starts = self.starts[name][rows, None]
+        places = starts + np.arange(self.num_points) % self.counts[rows, None]
+        present = np.broadcast_to(starts >= 0, places.shape)
+        if present.all():
+            return self.columns[name][places]
+        out = np.full(places.shape, -1, _COLUMNS[name])
+        out[present] = self.columns[name][places[present]]
+        return out
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:20]
-
-
-def _stamp(path: Path) -> tuple:
-    """Sum up a file's state; ctime notices a copy that kept its mtime."""
-    try:
-        stat = os.stat(path)
-    except OSError:
-        return ()  # Reading it reports the cause.
-    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
-
-
-@functools.cache
-def _code_digest() -> str:
-    """Hash the code that fills the cache, so that an upgrade refills it."""
-    sources = sorted(Path(__file__).parent.rglob('*.py'))
-    return _digest([path.read_bytes() for path in sources])
-
-
-class _Cloud(NamedTuple):
-    points: np.ndarray
-    radius: float
-    row: int
-    label: np.ndarray  # Indices into its file's class names.
+    def cloud(self, row: int) -> Cloud:
+        """Give a dense cloud, read-only and without its labels."""
+        return Cloud(self.column('xyz', row), {
+            name: self.column(name, row)
+            for name in FIELDS if self.starts[name][row] >= 0
+        })
 
 
-def _parse(file: File, read: Callable[[Path], Contents],
-           options: dict) -> tuple[list[_Cloud], dict[int, str], list[str]]:
-    """Give a file's clouds, the names of their labels, and its problems."""
+@dataclass
+class _Parsed:
+    """One file: for each cloud its columns and facts, and the rest."""
+    clouds: list[tuple[dict[str, np.ndarray], dict]] = field(
+        default_factory=list)
+    names: dict[int, str] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    contents: Contents | None = None
+
+
+def _parse(file: File, read: Reader, options: dict) -> _Parsed:
     try:
         contents = read(file.path)
     except DataError as error:
-        return [], {}, [str(error)]
-    # A class folder outranks labels in the file: a scanner's PLY may carry a
-    # `label` field that has nothing to do with the task.
-    labels = contents.labels if file.label is None else None
-    clouds, problems = [], []
-    for row, points in enumerate(contents.clouds):
+        return _Parsed(problems=[str(error)])
+    parsed, used = _Parsed(contents=contents), set()
+    for row, cloud in enumerate(contents.clouds):
         try:
-            cloud = prepare(points, up=file.up, sample=fast_farthest_rows,
+            ready = prepare(cloud.xyz, up=file.up, sample=fast_farthest_rows,
                             **options)
         except ValueError as error:
             where = f'[{row}]' if contents.collection else ''
-            problems.append(f'{file.path}{where}: {error}.')
+            parsed.problems.append(f'{file.path}{where}: {error}.')
             continue
-        label = np.asarray(labels[row] if labels is not None else
-                           -1 if file.label is None else 0)
-        clouds.append(
-            _Cloud(cloud.points, cloud.radius,
-                   row if contents.collection else -1,
-                   label[cloud.rows] if label.ndim else label))
-    if labels is None:
-        names = {} if file.label is None else {0: file.label}
-    elif contents.classes:
-        names = dict(enumerate(contents.classes))
-    else:
-        names = {
-            int(i): str(i)
-            for cloud in clouds for i in np.unique(cloud.label) if i >= 0
-        }
-    return clouds, names, problems
+        rows = ready.rows[:ready.total]
+        columns = {name: field_values(name, cloud.fields[name], rows, file.up)
+                   for name in FIELDS if name in cloud.fields}
+        columns['xyz'] = ready.points[:ready.total]
+        label = -1 if contents.labels is None else contents.labels[row]
+        # A class folder outranks labels in the file: a scanner's PLY may
+        # carry a `label` field that has nothing to do with the task.
+        if file.label is not None:
+            label = 0
+        elif 'label' in cloud.fields:
+            columns['label'] = cloud.fields['label'][rows]
+            used.update(np.unique(columns['label']).tolist())
+        used.add(int(label))
+        parsed.clouds.append((columns, dict(
+            counts=len(rows), totals=ready.total, labels=label,
+            centres=ready.centre, radii=ready.radius, meshes=contents.mesh,
+            origins=row if contents.collection else -1)))
+    parsed.names = ({0: file.label} if file.label is not None else
+                    dict(enumerate(contents.classes)) if contents.classes else
+                    {i: str(i) for i in sorted(used) if i >= 0})
+    contents.clouds = ()
+    return parsed
 
 
-def _write(folder: Path, files: Sequence[File],
-           read: Callable[[Path], Contents], options: dict) -> None:
+def _renumber(labels: Any, table: dict[int, int]) -> np.ndarray:
+    used, where = np.unique(labels, return_inverse=True)
+    mapped = np.array([table.get(i, -1) for i in used.tolist()], np.int32)
+    return mapped[where].reshape(np.shape(labels))
+
+
+def _write(folder: Path, files: Sequence[File], read: Reader,
+           options: dict) -> None:
     classes: dict[str, int] = {}
-    labels, radii, origins, problems = [], [], [], []
+    facts, lengths = defaultdict(list), dict.fromkeys(_COLUMNS, 0)
+    index: dict = dict(problems=[], failed={}, inputs={}, units=[])
     digest = hashlib.sha256()
-    parse = functools.partial(_parse, read=read, options=options)
-    pool = ThreadPoolExecutor(min(8, torch.get_num_threads()))
-    try:
-        parsed = tqdm(pool.map(parse, files), 'Reading', len(files),
-                      leave=False, unit='file', delay=1, disable=None)
-        with atomic(folder / 'points.f32') as path, open(path, 'wb') as out:
-            for number, (clouds, names, faults) in enumerate(parsed):
-                problems += faults
-                table = {
-                    i: classes.setdefault(name, len(classes))
-                    for i, name in sorted(names.items())
-                }
-                for cloud in clouds:
-                    out.write(cloud.points.tobytes())
-                    digest.update(cloud.points.tobytes())
-                    used, where = np.unique(cloud.label, return_inverse=True)
-                    mapped = np.array([table.get(i, -1) for i in used])
-                    labels.append(mapped[where].reshape(cloud.label.shape))
-                    radii.append(cloud.radius)
-                    origins.append((number, cloud.row))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    shape = max((label.shape for label in labels), default=())
-    np.savez(
-        folder / 'clouds.npz',
-        labels=np.array([np.broadcast_to(x, shape) for x in labels], np.int32),
-        radii=np.array(radii),
-        origins=np.array(origins, np.int64).reshape(-1, 2))
+    with contextlib.ExitStack() as stack:
+        pool = ThreadPoolExecutor(min(8, torch.get_num_threads()))
+        stack.callback(pool.shutdown, cancel_futures=True)
+        outs = {name: stack.enter_context(open(folder / f'{name}.bin', 'wb'))
+                for name in _COLUMNS}
+        parse = functools.partial(_parse, read=read, options=options)
+        for number, parsed in enumerate(tqdm(
+                pool.map(parse, files), 'Reading', len(files), leave=False,
+                unit='file', delay=1, disable=None)):
+            index['problems'] += parsed.problems
+            if not (contents := parsed.contents):
+                index['failed'][number] = parsed.problems[0]
+                continue
+            index['inputs'] |= {str(p): stamp(p) for p in contents.inputs}
+            index['units'] += {contents.unit} - {None, *index['units']}
+            table = {i: classes.setdefault(name, len(classes))
+                     for i, name in parsed.names.items()}
+            for columns, fact in parsed.clouds:
+                if 'label' in columns:
+                    columns['label'] = _renumber(columns['label'], table)
+                fact.update(labels=table.get(fact['labels'], -1),
+                            origins=(number, fact['origins']))
+                for name in _COLUMNS:
+                    fact[f'{name}_starts'] = -1
+                for name, values in columns.items():
+                    fact[f'{name}_starts'] = lengths[name]
+                    lengths[name] += len(values)
+                    outs[name].write(values.tobytes())
+                for name, value in fact.items():
+                    facts[name].append(value)
+                digest.update(np.resize(
+                    columns['xyz'], (options['num_points'], 3)).tobytes())
+        for out in outs.values():
+            out.flush()
+            os.fsync(out.fileno())
+    np.savez(folder / 'clouds.npz', **facts)
     (folder / 'index.json').write_text(json.dumps(dict(
-        classes=list(classes), problems=problems, digest=digest.hexdigest())))
+        index, classes=list(classes), lengths=lengths,
+        digest=digest.hexdigest())))
 
 
-def _open(folder: Path, num_points: int) -> Store:
-    with open(folder / 'clouds.npz', 'rb') as file:
-        arrays = dict(np.load(file))
-    shape = (len(arrays['radii']), num_points, 3)
-    points = (np.memmap(folder / 'points.f32', np.float32, 'r', shape=shape)
-              if shape[0] else np.empty(shape))
+def _fails_alike(file: File, read: Reader, message: str) -> bool:
+    try:
+        read(file.path)
+    except DataError as error:
+        return str(error) == message
+    return False
+
+
+def _open(folder: Path, files: Sequence[File], read: Reader, num_points: int,
+          just_written: set[bool]) -> Store:
     index = json.loads((folder / 'index.json').read_text())
-    return Store(np.asarray(points), **arrays, **index)
+    inputs, failed = index.pop('inputs'), index.pop('failed')
+    # A failure may have had a passing cause, so it is never taken on trust.
+    if not just_written and not (
+            all(stamp(path) == was for path, was in inputs.items())
+            and all(_fails_alike(files[int(number)], read, message)
+                    for number, message in failed.items())):
+        raise Outdated
+    with open(folder / 'clouds.npz', 'rb') as file:
+        facts = defaultdict(lambda: np.empty(0, int), np.load(file))
+    columns = {
+        name: np.asarray(np.memmap(folder / f'{name}.bin', _COLUMNS[name], 'r',
+                                   shape=length))
+        if length else np.empty(0, _COLUMNS[name])
+        for name, length in index.pop('lengths').items()
+    }
+    return Store(
+        num_points, columns,
+        {name: facts[f'{name}_starts'] for name in _COLUMNS},
+        *(facts[name] for name in ('counts', 'totals', 'labels', 'centres',
+                                   'radii', 'meshes', 'origins')), **index)
 
 
-def load_store(files: Sequence[File], read: Callable[[Path], Contents],
-               key: object, **options: Any) -> Store:
+def load_store(files: Sequence[File], read: Reader, key: object,
+               **options: Any) -> Store:
     """Load files from the cache, parsing them if they are new or changed.
 
     Args:
@@ -186,28 +249,14 @@ def load_store(files: Sequence[File], read: Callable[[Path], Contents],
             store replaces the one with the same key and options.
         **options: Arguments of :func:`prepare`.
     """
-    home = cache_root() / _digest((key, sorted(options.items())))
-    state = [(str(f.path), f.label, f.up, _stamp(f.path)) for f in files]
-    folder = home / _digest((state, _code_digest()))
-    try:
-        home.mkdir(parents=True, exist_ok=True)
-        with FileLock(home / 'lock'):
-            # A crash of the machine, or a purge of old files, can damage it.
-            with contextlib.suppress(FileNotFoundError, EOFError, ValueError,
-                                     BadZipFile):
-                return _open(folder, options['num_points'])
-            partial = home / 'partial'
-            shutil.rmtree(partial, ignore_errors=True)
-            for stale in filter(Path.is_dir, list(home.iterdir())):
-                shutil.rmtree(stale.rename(partial))
-            partial.mkdir()
-            try:
-                _write(partial, files, read, options)
-                partial.rename(folder)
-            finally:
-                shutil.rmtree(partial, ignore_errors=True)
-            return _open(folder, options['num_points'])
-    except OSError as error:
-        raise DataError(
-            f'Cannot use the cache {home}: {error}. Set MMDAS_CACHE to a '
-            'folder that is writable and has room.') from error
+    written: set[bool] = set()
+
+    def write(folder: Path) -> None:
+        _write(folder, files, read, options)
+        written.add(True)
+
+    return cached(
+        (key, sorted(options.items())),
+        [(str(f.path), f.label, f.up, stamp(f.path)) for f in files], write,
+        lambda folder: _open(folder, files, read, options['num_points'],
+                             written))

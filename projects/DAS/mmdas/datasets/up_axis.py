@@ -40,7 +40,7 @@ def _describe(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
 def _each_way_up(domain: Domain) -> list[np.ndarray]:
     """Describe a sample of a domain once for each axis taken as up."""
     rng = np.random.default_rng(0)
-    clouds = domain.store.points[rng.permutation(domain.rows)[:_CLOUDS]]
+    clouds = domain.store.fixed('xyz', rng.permutation(domain.rows)[:_CLOUDS])
     clouds = np.array(clouds[:, rng.permutation(clouds.shape[1])[:_POINTS]])
     normals = ops.estimate_normals(
         torch.from_numpy(clouds), min(8, clouds.shape[1])).numpy()

@@ -7,7 +7,8 @@ from mmdet3d.registry import DATASETS
 from mmengine.dataset import Compose
 from torch.utils.data import Dataset
 
-from ..errors import MMDASError
+from ..tasks import PARTS
+from .streams import STREAMS, Draw
 
 
 @DATASETS.register_module()
@@ -26,6 +27,8 @@ class PseudoLabelDataset(Dataset):
             without a selector.
     """
 
+    streams, task = STREAMS, PARTS
+
     def __init__(self, target: dict, pipeline: Sequence[dict],
                  source: dict | None = None) -> None:
         self.target = DATASETS.build(target)
@@ -36,11 +39,12 @@ class PseudoLabelDataset(Dataset):
         if self.source:
             self.sizes['source'] = len(self.source)
 
+    def size(self, domain: str) -> int:
+        """Count the ``'source'`` or ``'target'`` scenes."""
+        return self.sizes.get(domain, 0)
+
     def stream_labels(self, stream: str) -> None:
         """Give the sampler no labels: the source's pipeline loads its own."""
-        if stream not in self.sizes:
-            raise MMDASError('A stage without a selector trains on the '
-                             'source. Give PseudoLabelDataset a `source`.')
 
     def unlabelled(self, domain: str) -> Any:
         """Give the target's scenes, for pseudo-labelling."""
@@ -49,10 +53,10 @@ class PseudoLabelDataset(Dataset):
     def __len__(self) -> int:
         return min(self.sizes.values())
 
-    def __getitem__(self, key: dict[str, tuple]) -> dict:
+    def __getitem__(self, key: dict[str, Draw]) -> dict:
         if self.source and 'source' in key:
-            return self.source[key['source'][0]]
-        index, labels = key['pseudo']
+            return self.source[key['source'].cloud]
+        index, labels = key['pseudo'].cloud, np.asarray(key['pseudo'].label)
         info = self.target.get_data_info(index)
         info.pop('eval_ann_info', None)
         info['pts_semantic_mask'] = np.where(

@@ -9,9 +9,11 @@ from .optim import BFloat16OptimWrapper
 from .runner import build_runner
 from .selectors import Evidence
 from .self_paced_hook import SelfPacedPseudoLabelHook
+from .stage_hook import StageHook
 
 __all__ = [
     'BFloat16OptimWrapper', 'DeferredRuntimeInfoHook', 'Evidence',
     'GraphSelector', 'HistoryHook', 'SafeCheckpointHook',
-    'SelfPacedPseudoLabelHook', 'build_config', 'build_runner', 'load_model'
+    'SelfPacedPseudoLabelHook', 'StageHook', 'build_config', 'build_runner',
+    'load_model'
 ]

@@ -7,11 +7,11 @@ from mmengine.fileio import LocalBackend, register_backend
 from mmengine.hooks import CheckpointHook
 from mmengine.runner import Runner
 
-from ..datasets import DomainDataset
 from ..errors import MMDASError
 from ..files import atomic
+from .identity import identity, resumable
 from .model_file import describe, plain, save_model
-from .self_paced_hook import unwrap
+from .ranks import unwrap
 from .stages import timeline
 
 
@@ -24,32 +24,9 @@ class AtomicBackend(LocalBackend):
             partial.write_bytes(obj)
 
 
-def _flatten(value: Any, prefix: str = '') -> dict[str, Any]:
-    if not isinstance(value, dict):
-        return {prefix.rstrip('.'): value}
-    return {
-        key: leaf for name, item in value.items()
-        for key, leaf in _flatten(item, f'{prefix}{name}.').items()
-    }
-
-
 def _identity(runner: Runner) -> dict[str, Any]:
     """Collect what a resumed run must share with the one that it resumes."""
-    cfg, loader = runner.cfg, runner.cfg.train_dataloader
-    model = {k: v for k, v in cfg.model.items() if k != 'data_preprocessor'}
-    pair = runner.train_dataloader.dataset
-    source = getattr(pair, 'source', None)
-    return _flatten(plain(dict(
-        dataset=pair.metainfo,
-        source_labels=(source.label_digest[:12]
-                       if isinstance(source, DomainDataset) else None),
-        model=model,
-        data_preprocessor=cfg.get('data_preprocessor'),
-        stages=cfg.get('stages'),
-        optimizer=cfg.optim_wrapper.optimizer,
-        seed=cfg.get('randomness', {}).get('seed'),
-        sampler=loader.sampler,
-        batch_size=loader.batch_size)))
+    return resumable(identity(runner.cfg, runner.train_dataloader.dataset))
 
 
 @HOOKS.register_module()
@@ -77,11 +54,11 @@ class SafeCheckpointHook(CheckpointHook):
             raise MMDASError('This file holds weights but no training state. '
                              'Resume from an epoch_<n>.pth instead.')
         now = _identity(runner)
-        # The earliest checkpoints of format 1 lack this entry.
-        saved.setdefault('source_labels', now['source_labels'])
+        # A checkpoint of format 1 does not spell out every default.
+        keys = saved if checkpoint['meta'].get('upgraded') else {*now, *saved}
         changes = [
             f'\n  {key}: was {saved.get(key)}, is {now.get(key)}'
-            for key in sorted({*now, *saved})
+            for key in sorted(keys)
             if now.get(key) != saved.get(key)
         ]
         if changes:

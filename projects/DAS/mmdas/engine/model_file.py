@@ -4,6 +4,7 @@ It holds tensors and plain values only. Training checkpoints have the same
 description under ``meta``, so they open as models too.
 """
 import io
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import torch
 from mmdet3d.registry import MODELS
 from mmengine.config import Config
+from mmengine.runner import CheckpointLoader
 from torch import nn
 
 from ..errors import MMDASError
@@ -18,10 +20,14 @@ from ..files import atomic
 from ..models import TaskModel
 from ..models.build import build_part
 from ..version import __version__
+from .migration import FORMAT_VERSION, upgrade
 from .safe_load import safe_load
+from .settings import dataset_configs
 
-FORMAT_VERSION = 1
-_PREDICTING = ('backbone', 'head')
+# The entries of a model's config that only training needs.
+_TRAINING = ('neck', 'objectives', 'data_preprocessor', 'train_cfg')
+# The preprocessing that describes the target's files, and not the model.
+_OF_THE_FILES = ('up', 'unit', 'bin_columns')
 
 
 def plain(value: Any) -> Any:
@@ -40,7 +46,7 @@ def describe(cfg: Config, dataset_meta: dict) -> dict:
     return plain(dict(
         format_version=FORMAT_VERSION,
         mmdas_version=__version__,
-        model={key: cfg.model.get(key) for key in ('type', *_PREDICTING)},
+        model={k: v for k, v in cfg.model.items() if k not in _TRAINING},
         method=cfg.get('method', {}).get('name'),
         preset=cfg.get('preset', 'full'),
         dataset_meta=dataset_meta))
@@ -72,7 +78,23 @@ def read_model_file(path: str | Path) -> dict:
         raise MMDASError(
             f'{path} has format version {version}, and this MMDAS reads up '
             f'to {FORMAT_VERSION}. Upgrade MMDAS.')
-    return contents
+    return upgrade(contents)
+
+
+def read_weights(path: str, trusted: bool) -> dict:
+    """Load any checkpoint, ours or not, as ``load_from`` names it.
+
+    Only one that is ``trusted``, or that torch's own switch vouches for, may
+    hold more than tensors and plain values.
+    """
+    switch = 'TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD'
+    if trusted or os.environ.get(switch):
+        return upgrade(CheckpointLoader.load_checkpoint(path, 'cpu'))
+    try:
+        return upgrade(safe_load(path))
+    except (MMDASError, OSError) as error:
+        raise MMDASError(f'{error} To let torch open a file or an address '
+                         f'that you trust, set {switch}=1.') from error
 
 
 def checked_architecture(cfg: Any) -> Any:
@@ -96,12 +118,23 @@ def checked_architecture(cfg: Any) -> Any:
     }
 
 
+def adopt_model(cfg: Config, meta: dict) -> None:
+    """Give a config a model file's architecture and preprocessing."""
+    data = meta['dataset_meta']
+    cfg.model = dict(checked_architecture(meta['model']),
+                     neck=cfg.model.get('neck'))
+    settings = {key: value for key, value in data['preprocessing'].items()
+                if key not in _OF_THE_FILES}
+    for dataset in dataset_configs(cfg):
+        dataset.update(dict(fields=[]) | settings, task=data['task'])
+
+
 def predicting_weights(weights: dict, model: nn.Module, path: object) -> dict:
-    """Pick the backbone's and the head's weights, which must fit a model."""
+    """Pick the weights that prediction uses, which must fit a model."""
 
     def pick(state: dict) -> dict:
         return {k: v for k, v in state.items()
-                if k.split('.')[0] in _PREDICTING}
+                if k.split('.')[0] not in _TRAINING}
 
     given, wanted = pick(weights), pick(model.state_dict())
     misfits = [

@@ -1,54 +1,112 @@
 """Predict a whole dataset, with the ranks sharing the work."""
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
+import numpy as np
 import torch
 from mmengine.dataset import pseudo_collate
 from mmengine.dist import all_gather_object, get_dist_info
 from torch import Tensor, nn
 
-
-class Prediction(NamedTuple):
-    """One cloud's probabilities, (C,) or (N, C), and global feature if any."""
-    scores: Tensor
-    feature: Tensor | None
+from ..tasks import Task
 
 
-def _to_host(x: Tensor) -> Tensor:
-    """Start a copy, which is whole once the GPU has been waited for."""
-    return x.to('cpu', non_blocking=x.is_cuda)
+@dataclass
+class Predictions:
+    """A model's output for n clouds of a dataset.
+
+    Attributes:
+        dataset (Dataset): The clouds. If it is a ``DomainDataset``, it also
+            has their names and labels.
+        indices (np.ndarray): Which of them were predicted, shape (n,).
+        scores (np.ndarray): Probabilities, shape (n, C) or (n, N, C); for
+            scenes of different sizes, an array of n arrays.
+        features (np.ndarray): Global features, shape (n, D).
+    """
+    dataset: Any
+    indices: np.ndarray
+    scores: np.ndarray
+    features: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    @property
+    def task(self) -> Task:
+        """What was labelled."""
+        return self.dataset.task
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """The predicted classes, shape (n,) or (n, N)."""
+        return self.scores.argmax(-1)
+
+    @property
+    def confidence(self) -> np.ndarray:
+        """Each cloud's top probability, or its points' mean, shape (n,)."""
+        return self.scores.max(-1).reshape(len(self), -1).mean(1)
+
+    @cached_property
+    def truth(self) -> np.ndarray:
+        """The dataset's labels, with −1 for none."""
+        return self.dataset.labels[self.indices]
+
+    def points(self, row: int) -> np.ndarray:
+        """Give a cloud, shape (N, 3)."""
+        return self.dataset.domain.points(self.indices[row])
+
+    def name(self, row: int) -> str:
+        """Give a cloud's file name."""
+        return self.dataset.domain.cloud_name(self.indices[row])
+
+    def scored(self) -> dict:
+        """Compare the predictions with the labels; see ``Task.score``."""
+        meta = self.dataset.metainfo
+        return self.task.score(self.truth, self.labels, meta['classes'],
+                               meta['open_set'])
 
 
-def _read(sample: Any) -> Prediction:
-    if 'pred_score' not in sample:  # One of mmdet3d's own segmentors.
+def _start_copy(sample: Any) -> list[Tensor]:
+    """Give the scores and the feature, whole once the GPU is waited for."""
+    if 'pred_score' in sample:
+        outputs = sample.pred_score, sample.pred_feat
+    else:  # One of mmdet3d's own segmentors.
         logits = sample.pts_seg_logits.pts_seg_logits
-        return Prediction(_to_host(logits.T.softmax(1)), None)
-    feature = sample.get('pred_feat')
-    return Prediction(_to_host(sample.pred_score),
-                      None if feature is None else _to_host(feature))
+        outputs = logits.T.softmax(1), logits.new_empty(0)
+    return [x.float().to('cpu', non_blocking=x.is_cuda) for x in outputs]
+
+
+def _stack(arrays: tuple[np.ndarray, ...]) -> np.ndarray:
+    if len({x.shape for x in arrays}) == 1:
+        return np.stack(arrays)
+    return np.fromiter(arrays, object)
 
 
 @torch.no_grad()
 def predict_dataset(model: nn.Module, dataset: Any,
-                    batch_size: int) -> list[Prediction]:
-    """Run ``test_step`` in eval mode; every rank gets all the predictions.
+                    indices: np.ndarray | None = None, batch_size: int = 32,
+                    alone: bool = False) -> Predictions:
+    """Run ``test_step`` in eval mode, on all clouds or on some.
 
-    Ranks take whole batches, so their number does not change the result.
+    Unless it works ``alone``, every rank must call this, and gets all the
+    predictions. Ranks take whole batches, so their number changes nothing.
     """
-    rank, world_size = get_dist_info()
-    indices = range(len(dataset))
+    rank, world_size = (0, 1) if alone else get_dist_info()
+    indices = np.arange(len(dataset)) if indices is None else indices
     training = model.training
     model.eval()
-    mine: dict[int, Prediction] = {}
-    for first in indices[::batch_size][rank::world_size]:
-        batch = [dataset[i] for i in indices[first:first + batch_size]]
+    mine: dict[int, list] = {}
+    for first in range(0, len(indices), batch_size)[rank::world_size]:
+        batch = [dataset[i] for i in indices[first:][:batch_size].tolist()]
         samples = model.test_step(pseudo_collate(batch))  # type: ignore
-        mine.update(enumerate(map(_read, samples), first))
+        mine.update(enumerate(map(_start_copy, samples), first))
     model.train(training)
     if torch.cuda.is_initialized():
         torch.cuda.synchronize()
-    merged = {
-        i: p
-        for part in all_gather_object(mine)
-        for i, p in part.items()
-    }
-    return [merged[i] for i in indices]
+    # As arrays: a tensor's row would be pickled with its whole batch.
+    mine = {row: [x.numpy() for x in pair] for row, pair in mine.items()}
+    for part in () if alone else all_gather_object(mine):
+        mine.update(part)
+    return Predictions(dataset, indices, *map(
+        _stack, zip(*(mine[row] for row in sorted(mine)), strict=True)))

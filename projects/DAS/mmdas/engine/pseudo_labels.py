@@ -1,39 +1,47 @@
-"""Predict the target, and let a selector label it."""
+"""Predict a stream's clouds, and let a selector label them."""
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .prediction import Prediction, predict_dataset
+from ..datasets.streams import Selection
+from .prediction import predict_dataset
+from .ranks import on_rank_zero
 from .selectors import Evidence, Source
 
 
-def _features(predictions: list[Prediction]) -> Tensor:
-    return torch.stack(
-        [p.feature for p in predictions if p.feature is not None])
-
-
-def pseudo_label(model: nn.Module, pair: Any,
-                 selector: Callable[[Evidence], Tensor], circle: int,
-                 batch_size: int) -> tuple[list[Tensor], list[int]]:
-    """Label a pair's target. Every rank must call this, and all agree.
+def pseudo_label(model: nn.Module, pair: Any, stream: str, selector: Callable,
+                 circle: int, batch_size: int) -> tuple[Selection, list[int]]:
+    """Label a stream. Every rank must call this, and gets rank 0's labels.
 
     Returns:
-        tuple: Each cloud's label or its points' labels, with −1 for not
-        chosen; and the number of labels in each class.
+        tuple: The selection, and the number of labels in each class.
     """
+    predicted = predict_dataset(
+        model, pair.unlabelled(pair.streams[stream].domain),
+        batch_size=batch_size)
+    shapes = [scores.shape[:-1] for scores in predicted.scores]
+    rows = [np.atleast_2d(scores) for scores in predicted.scores]
+    ends = np.cumsum(list(map(len, rows)))
+    source = Source(
+        lambda: torch.from_numpy(predict_dataset(
+            model, pair.unlabelled('source'), batch_size=batch_size,
+            alone=True).features),
+        lambda: torch.from_numpy(pair.stream_labels('source')))
 
-    def predict(domain: str) -> list[Prediction]:
-        return predict_dataset(model, pair.unlabelled(domain), batch_size)
+    def select() -> list[np.ndarray]:
+        chosen = selector(Evidence(
+            torch.from_numpy(np.concatenate(rows)), circle,
+            torch.from_numpy(predicted.features)
+            if ends[-1] == len(rows) else None, source))
+        return [x.numpy() for x in
+                ([chosen] if isinstance(chosen, Tensor) else chosen)]
 
-    source = Source(lambda: _features(predict('source')),
-                    lambda: torch.from_numpy(pair.stream_labels('source')))
-    predictions = predict('target')
-    rows = [torch.atleast_2d(p.scores) for p in predictions]
-    per_cloud = predictions[0].scores.dim() == 1
-    flat = selector(Evidence(torch.cat(rows), circle,
-                             _features(predictions) if per_cloud else None,
-                             source))
-    labels = list(flat if per_cloud else flat.split(list(map(len, rows))))
-    return labels, flat[flat >= 0].bincount(minlength=rows[0].size(1)).tolist()
+    flat = on_rank_zero(select)
+    counts = np.bincount(flat[0][flat[0] >= 0], minlength=rows[0].shape[1])
+    return Selection(*(
+        [part.reshape(shape) for part, shape in zip(
+            np.split(values, ends[:-1]), shapes, strict=True)]
+        for values in flat)), counts.tolist()

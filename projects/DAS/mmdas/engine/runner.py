@@ -16,9 +16,13 @@ import torch.distributed as dist
 from mmengine.config import Config
 from mmengine.dist import init_dist, master_only
 from mmengine.runner import Runner
+from mmengine.runner.checkpoint import load_state_dict
 
 from ..errors import MMDASError
 from ..files import atomic
+from .device import on_gpu, use_device
+from .model_file import read_weights
+from .ranks import on_rank_zero, unwrap
 
 _RUN_NUMBERS = itertools.count(1)
 # Each launcher's variables for the rank, the world size and the local rank.
@@ -30,7 +34,7 @@ _RANK_VARIABLES = dict(
 
 
 class _Runner(Runner):
-    """The stock Runner, but for how it saves its config."""
+    """The stock Runner, but for how it saves its config and opens weights."""
 
     @master_only
     def dump_config(self) -> None:
@@ -41,6 +45,21 @@ class _Runner(Runner):
             with atomic(path) as partial:
                 self.cfg.dump(str(partial))
 
+    def load_checkpoint(self, filename: str, *args: object,
+                        **kwargs: object) -> dict:
+        """Load onto the CPU, whatever ``map_location`` asks: Adam would wait
+        at every step for a counter on the GPU."""
+        own = self._resume and 'method' not in self.cfg
+        checkpoint = on_rank_zero(lambda: read_weights(filename, trusted=own))
+        self.call_hook('after_load_checkpoint', checkpoint=checkpoint)
+        weights = checkpoint.get('state_dict', checkpoint)
+        load_state_dict(unwrap(self.model), {
+            key.removeprefix('module.'): x for key, x in weights.items()
+        }, logger=self.logger)
+        self._has_loaded = True
+        self.logger.info(f'Loaded {filename}')
+        return checkpoint
+
 
 def _end_with_torchrun() -> None:
     """Stop when torchrun is killed; its ranks would train on without it."""
@@ -50,7 +69,8 @@ def _end_with_torchrun() -> None:
 
 
 def join_ranks(cfg: Config) -> None:
-    """Start the process group: NCCL on GPUs, gloo where there are none."""
+    """Start the process group: NCCL on GPUs, gloo on the CPU."""
+    use_device(cfg.get('device'))
     launcher = cfg.get('launcher', 'none')
     if launcher == 'none' or dist.is_initialized():
         return
@@ -59,7 +79,7 @@ def join_ranks(cfg: Config) -> None:
         raise MMDASError(f'--launcher {launcher} needs {missing[0]} to be '
                          'set. Start it with the dist or slurm scripts.')
     _end_with_torchrun()
-    if torch.cuda.is_available():
+    if on_gpu():
         init_dist(launcher, **cfg.env_cfg.dist_cfg)
         return
     # MMEngine's own start selects a GPU, whatever the backend.
@@ -76,7 +96,8 @@ def join_ranks(cfg: Config) -> None:
 
 def use_mixed_precision(cfg: Config) -> None:
     """Train in bfloat16 or, on a GPU without it, in scaled float16."""
-    if torch.cuda.is_available() and torch.cuda.get_device_capability()[0] < 8:
+    use_device(cfg.get('device'))
+    if on_gpu() and torch.cuda.get_device_capability()[0] < 8:
         cfg.optim_wrapper.update(type='AmpOptimWrapper', loss_scale='dynamic')
     else:
         cfg.optim_wrapper.type = 'BFloat16OptimWrapper'
@@ -100,12 +121,12 @@ def build_runner(cfg: Config) -> Runner:
     With ``quiet`` in the config the console shows only warnings; the log
     file stays complete.
     """
-    if cfg.get('sync_bn') and not torch.cuda.is_available():
+    join_ranks(cfg)
+    if cfg.get('sync_bn') and not on_gpu():
         raise MMDASError('--sync_bn needs GPUs: torch has no synchronised '
                          'batch norm on the CPU. Leave it out.')
-    join_ranks(cfg)
     keep_freed_memory()
-    if dist.is_initialized() and not torch.cuda.is_available():
+    if dist.is_initialized() and not on_gpu():
         cfg.setdefault('model_wrapper_cfg',
                        dict(device_ids=None, broadcast_buffers=False))
     # MMEngine shares one logger among runners with the same name and second.

@@ -1,7 +1,8 @@
 """Selectors: which predictions become pseudo-labels.
 
 A selector is called with :class:`Evidence` and returns one label per row,
-with −1 for "not chosen". A row is a cloud or, in segmentation, a point.
+with −1 for "not chosen", or a pair of those and a weight for each. A row is a
+cloud or, in segmentation, a point.
 """
 import math
 from collections.abc import Callable
@@ -25,7 +26,7 @@ class Source(NamedTuple):
 
 @dataclass
 class Evidence:
-    """What the model makes of the target's training clouds.
+    """What the model makes of a stream's clouds.
 
     Attributes:
         scores (Tensor): Class probabilities, shape (m, C).

@@ -1,7 +1,9 @@
 """Stages: the only schedule of a run."""
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +20,7 @@ class Stage:
     """A stretch of training with one set of losses and parameters.
 
     Attributes:
-        name (str): Its key in the config. Stages run in the order of their
-            names, because MMEngine sorts the keys of a config that it saves.
+        name (str): Its key in the config.
         epochs (int | Sequence[int]): Its length or, with several circles,
             that of each. The learning rate is a cosine within each circle.
         lr (float, optional): The rate at which each circle starts; by
@@ -30,12 +31,16 @@ class Stage:
             statistics. By default everything trains.
         adapters (bool): Whether adapters are on.
         sampling (bool): Whether the neck samples points.
-        selector (dict, optional): Config of a selector, which pseudo-labels
-            the target at the start of each circle.
+        selector (dict, optional): Config of a selector, or such configs by
+            stream. At the start of each circle it labels the stage's streams
+            that are declared with ``labels='selector'``.
         statistics (str, optional): The one stream that updates the batch
             norms' running statistics. By default all do.
         restart (bool): If False, one cosine spans all the circles.
         fade (float): The share by which the weights fall over the stage.
+        batch_size (int, optional): By default the loader's.
+        after (str, optional): The stage that it follows. By default they run
+            as written, and ``phase<n>`` by number.
     """
     name: str
     epochs: int | Sequence[int]
@@ -48,6 +53,8 @@ class Stage:
     statistics: str | None = None
     restart: bool = True
     fade: float = 0.0
+    batch_size: int | None = None
+    after: str | None = None
 
     @property
     def circles(self) -> list[int]:
@@ -58,12 +65,13 @@ class Stage:
         return self.trainable is None or any(
             part in name for part in self.trainable)
 
-    def freeze(self, model: nn.Module) -> list[nn.Module]:
-        """Set a model's adapters and trainable parameters for this stage.
+    def selector_of(self, stream: str) -> dict | None:
+        """Give the config of the selector that serves a stream."""
+        selector = self.selector or {}
+        return selector if 'type' in selector else selector.get(stream)
 
-        Returns:
-            list[nn.Module]: The batch norms to hold in eval mode.
-        """
+    def freeze(self, model: nn.Module) -> None:
+        """Set a model's adapters and trainable parameters for this stage."""
         for name, parameter in model.named_parameters():
             parameter.requires_grad_(self._trains(name))
             parameter.grad = None
@@ -72,10 +80,13 @@ class Stage:
                 module.turn(self.adapters)
                 if not self.adapters:
                     module.requires_grad_(False)
-        return [
-            module for name, module in model.named_modules()
-            if hasattr(module, 'running_mean') and not self._trains(f'{name}.')
-        ]
+
+    def hold_norms(self, model: nn.Module) -> None:
+        """Put the batch norms that the stage does not train in eval mode."""
+        for name, module in model.named_modules():
+            if hasattr(module, 'running_mean') and not self._trains(
+                    f'{name}.'):
+                module.eval()
 
 
 class Moment(NamedTuple):
@@ -94,11 +105,31 @@ class Moment(NamedTuple):
         return (1 + math.cos(math.pi * done)) / 2
 
 
+def _in_order(stages: list[Stage]) -> list[Stage]:
+    numbered = [s for s in stages if re.match(r'phase\d', s.name)]
+    by_number = iter(sorted(numbered, key=lambda stage: [
+        int(part) if part.isdecimal() else part
+        for part in re.split(r'(\d+)', stage.name)]))
+    stages = [next(by_number) if s in numbered else s for s in stages]
+
+    def followers(name: str | None) -> list[Stage]:
+        return [later for stage in stages if stage.after == name
+                for later in (stage, *followers(stage.name))]
+
+    ordered = followers(None)
+    for stage in stages:
+        if stage not in ordered:
+            raise MMDASError(
+                f'stages.{stage.name}.after={stage.after!r} must name another '
+                f'of {[s.name for s in stages]}, without making a loop.')
+    return ordered
+
+
 def parse_stages(cfg: dict) -> list[Stage]:
-    """Check a config's ``stages``, leaving out those that are None."""
+    """Check and order a config's ``stages``, but for those that are None."""
     stages = []
     allowed = [f.name for f in fields(Stage)][1:]
-    for name, options in sorted(cfg.items()):
+    for name, options in cfg.items():
         if options is None:
             continue
         if 'epochs' not in options or set(options) - set(allowed):
@@ -110,7 +141,16 @@ def parse_stages(cfg: dict) -> list[Stage]:
                              'whole number above 0, or a list of such.')
     if not stages:
         raise MMDASError('`stages` is empty. Give at least one stage.')
-    return stages
+    return _in_order(stages)
+
+
+def record_order(cfg: dict) -> None:
+    """Make the order of ``stages`` outlast MMEngine's sorting of the keys of
+    a config that it saves, in place."""
+    names = [stage.name for stage in parse_stages(cfg)]
+    if names != [s.name for s in parse_stages(dict(sorted(cfg.items())))]:
+        for earlier, later in pairwise(names):
+            cfg[later]['after'] = earlier
 
 
 def timeline(cfg: dict) -> list[Moment]:

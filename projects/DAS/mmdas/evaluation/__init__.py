@@ -1,4 +1,4 @@
 """Metrics, and what can be said without labels."""
-from .metrics import DomainMetric, score
+from .metrics import DomainMetric
 
-__all__ = ['DomainMetric', 'score']
+__all__ = ['DomainMetric']

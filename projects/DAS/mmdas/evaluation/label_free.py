@@ -39,15 +39,14 @@ def has_collapsed(predicted: np.ndarray) -> bool:
     return np.bincount(predicted.ravel()).max() >= _DOMINANT * predicted.size
 
 
-def collapse_warnings(predicted: np.ndarray,
-                      classes: Sequence[str]) -> list[str]:
+def collapse_warnings(predicted: np.ndarray, classes: Sequence[str],
+                      things: str = 'clouds') -> list[str]:
     """Warn of classes that take nearly all answers, or nearly none.
 
     Under five answers for each class, either can be chance.
     """
     if predicted.size < 5 * len(classes):
         return []
-    things = 'points' if predicted.ndim == 2 else 'clouds'
     shares = np.bincount(predicted.ravel(),
                          minlength=len(classes)) / predicted.size
     advice = 'Check the up axis, and compare with --method source-only.'

@@ -1,5 +1,5 @@
 """Backbone, neck, heads, losses, objectives and the task models."""
-from . import corruptions, nodes, strong_view
+from . import alignment, augmentations, corruptions, nodes, strong_view
 from .backbones import AdapterDGCNN, PointNet, PointNeXt
 from .heads import CloudHead, FoldingNetHead, G2LHead, PointHead
 from .losses import G2LContrastiveLoss
@@ -12,5 +12,5 @@ __all__ = [
     'AdapterDGCNN', 'CloudClassifier', 'CloudHead', 'CloudPreprocessor',
     'DAPSNeck', 'FoldingNetHead', 'G2LContrastiveLoss', 'G2LHead', 'Objective',
     'PartSegmentor', 'PointHead', 'PointNeXt', 'PointNet', 'TaskModel',
-    'View', 'corruptions', 'nodes', 'strong_view'
+    'View', 'alignment', 'augmentations', 'corruptions', 'nodes', 'strong_view'
 ]

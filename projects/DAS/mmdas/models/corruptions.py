@@ -11,7 +11,7 @@ from mmdet3d.registry import MODELS
 from torch import Tensor, nn
 
 from .. import ops
-from .objectives import View
+from .view import View
 
 SIDE = 3  # Cells along each axis of [−1, 1]³.
 
@@ -42,12 +42,6 @@ def _collapse(view: View, mask: Tensor, centres: Tensor,
     return replace(
         view, points=torch.where(mask[..., None], blob, view.points),
         truth=dict(clean=view.points, mask=mask, **truth))
-
-
-def _random_point(points: Tensor) -> Tensor:
-    index = torch.randint(points.size(1), (len(points), 1),
-                          device=points.device)
-    return ops.take(points, index)
 
 
 @MODELS.register_module()
@@ -114,7 +108,8 @@ class PatchFlattening(nn.Module):
     def forward(self, view: View) -> View:
         points = view.points
         count = max(1, int(points.size(1) * self.share))
-        distances = (points - _random_point(points)).norm(dim=-1)
+        centres = ops.take(points, ops.random_points(points, 1))
+        distances = (points - centres).norm(dim=-1)
         patch = distances.topk(count, largest=False).indices
         mask = torch.zeros_like(distances, dtype=torch.bool)
         mask.scatter_(1, patch, True)
@@ -153,7 +148,7 @@ class AxisScaling(nn.Module):
     def forward(self, view: View) -> View:
         factors = torch.empty_like(view.points[:, 0]).uniform_(
             1 - self.spread, 1 + self.spread)
-        return replace(view, points=view.points * factors[:, None],
+        return replace(view.stretched(factors[:, None]),
                        truth=dict(factors=factors))
 
 
@@ -210,13 +205,12 @@ class PointMixup(nn.Module):
     def forward(self, view: View) -> View:
         share, first, second = _two_shares(view)
         partner = torch.randperm(len(view.points), device=view.points.device)
-        points = torch.cat([first.points, second.points[partner]], dim=1)
-        assert first.labels is not None and second.labels is not None
-        theirs = second.labels[partner]
-        if theirs.dim() == 2:
-            return View(points, torch.cat([first.labels, theirs], dim=1))
-        return View(points, view.labels,
-                    dict(share=torch.tensor(share), partner_labels=theirs))
+        mixed = first.joined(second, partner)
+        assert view.labels is not None
+        if mixed.labels is not view.labels:  # They went with their points.
+            return mixed
+        return replace(mixed, truth=dict(share=torch.tensor(share),
+                                         partner_labels=view.labels[partner]))
 
 
 @MODELS.register_module()
@@ -230,13 +224,9 @@ class RotationMixup(nn.Module):
         share, first, second = _two_shares(view)
         turns = torch.randint(4, (len(view.points), 2),
                               device=view.points.device)
-        angles = turns[:, None] * (math.pi / 2)
-        cos, sin = angles.cos().round(), angles.sin().round()
-        x, y, z = first.points.unbind(-1)
-        c, s = cos[..., 0], sin[..., 0]
-        about_x = torch.stack([x, c * y - s * z, s * y + c * z], dim=-1)
-        x, y, z = second.points.unbind(-1)
-        c, s = cos[..., 1], sin[..., 1]
-        about_y = torch.stack([c * x + s * z, y, c * z - s * x], dim=-1)
-        return View(torch.cat([about_x, about_y], dim=1),
-                    truth=dict(share=torch.tensor(share), turns=turns))
+        half = turns[:, None] * (math.pi / 4)
+        cos, sin, zero = half.cos(), half.sin(), torch.zeros_like(half[..., 0])
+        about_x = torch.stack([cos[..., 0], sin[..., 0], zero, zero], dim=-1)
+        about_y = torch.stack([cos[..., 1], zero, sin[..., 1], zero], dim=-1)
+        return replace(first.turned(about_x).joined(second.turned(about_y)),
+                       truth=dict(share=torch.tensor(share), turns=turns))

@@ -5,16 +5,11 @@ import torch
 from mmdet3d.registry import MODELS
 from torch import Tensor, nn
 
+from .. import ops
 from . import poses
-from .objectives import View
+from .view import View
 
 _SHAKE = 0.02  # In radii.
-
-
-def _centre_and_radius(points: Tensor) -> tuple[Tensor, Tensor]:
-    centre = points.mean(1, keepdim=True)
-    radius = (points - centre).norm(dim=-1, keepdim=True).amax(1, keepdim=True)
-    return centre, radius.clamp(min=1e-12)
 
 
 def _cut(points: Tensor, limit: float) -> tuple[Tensor, Tensor]:
@@ -53,19 +48,20 @@ class StrongView(nn.Module):
         self.tilt, self.stretch, self.noise = tilt, stretch, noise
 
     def forward(self, view: View) -> View:
-        centre, radius = _centre_and_radius(view.points)
+        centre, radius = ops.centre_and_radius(view.points)
         rows, repeated = _cut(view.points, self.cut)
         view = view.keep(rows)
-        x = (view.points - centre) / radius
+        view = replace(view, points=(view.points - centre) / radius)
         if self.tilt:
-            x = poses.tilt(x, self.tilt)
+            view = poses.tilt(view, self.tilt)
         if self.swing:
-            x = poses.swing(x, self.swing)
+            view = poses.swing(view, self.swing)
         if self.bend:
-            x = poses.bend(x, self.bend)
-        x = x * (1 + self.stretch * (2 * torch.rand_like(centre) - 1))
+            view = poses.bend(view, self.bend)
+        view = view.stretched(
+            1 + self.stretch * (2 * torch.rand_like(centre) - 1))
         sigma = (self.noise * torch.rand_like(radius) +
                  _SHAKE * repeated[..., None])
-        x = x + sigma * torch.randn_like(x)
-        middle, extent = _centre_and_radius(x)
+        x = view.points + sigma * torch.randn_like(view.points)
+        middle, extent = ops.centre_and_radius(x)
         return replace(view, points=centre + (x - middle) * (radius / extent))

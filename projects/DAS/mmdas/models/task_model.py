@@ -2,6 +2,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import Any
 
 from mmdet3d.registry import MODELS
@@ -9,20 +10,22 @@ from mmengine.model import BaseModel
 from mmengine.structures import BaseDataElement
 from torch import Tensor, nn
 
+from ..datasets.preprocess import FIELDS
 from ..errors import MMDASError
+from ..tasks import OBJECTS, PARTS, Task
 from .backbones import measure
-from .build import build_part
+from .build import build_part, part_class
 from .features import global_feature
 from .layers import unrecorded_statistics
-from .objectives import Objective, View
+from .objectives import Objective
+from .view import View
 
 
 class TaskModel(BaseModel):
     """A backbone and a task head, trained by named objectives.
 
-    A training batch holds streams: ``inputs[stream]`` are clouds (B, N, 3)
-    and ``data_samples[stream]`` their labels, where there are any. A test
-    batch has the one stream ``'points'`` and a list of samples, as in mmdet3d.
+    A training batch has a ``View`` for each stream. A test batch has one, and
+    a list of samples, as in mmdet3d.
 
     Args:
         backbone (dict): Config of the backbone.
@@ -30,30 +33,49 @@ class TaskModel(BaseModel):
         neck (dict, optional): Config of a ``DAPSNeck``.
         objectives (dict, optional): Configs of the objectives, by name. Until
             :meth:`set_objectives` is called, all have weight 1.
+        align (dict, optional): Config of a step that turns each ``View`` to
+            axes of its own before the backbone, such as ``YawAlignment``.
+        fields (Sequence[str]): What the backbone gets beside coordinates:
+            any of ``'colour'``, ``'intensity'`` and ``'normals'``.
         data_preprocessor (dict, optional): Config of the preprocessor.
         train_cfg (dict, optional): Unused; ``init_model`` passes it.
         init_cfg (dict, optional): How to initialise the weights.
     """
+
+    task: Task
 
     def __init__(self,
                  backbone: dict,
                  head: dict,
                  neck: dict | None = None,
                  objectives: dict[str, dict] | None = None,
+                 align: dict | None = None,
+                 fields: Sequence[str] = (),
                  data_preprocessor: dict | None = None,
                  train_cfg: dict | None = None,
                  init_cfg: dict | None = None) -> None:
         preprocessor = data_preprocessor or dict(type='CloudPreprocessor')
         super().__init__(build_part(preprocessor, {}), init_cfg)
-        self.backbone = build_part(backbone, {})
-        sizes = measure(self.backbone, backbone.get('in_channels', 3))
+        self.align = build_part(align, {}) if align else None
+        self.fields = {name: FIELDS[name] for name in fields}
+        extra = sum(self.fields.values())
+        self.backbone = build_part(
+            backbone, dict(in_channels=3 + extra, field_channels=extra))
+        sizes = measure(self.backbone, 3 + extra)
         self.head = build_part(head, sizes)
         self.neck = build_part(neck, sizes) if neck else None
+        self.objectives: Any = nn.ModuleDict()
         # Sorted, because MMEngine sorts the keys of a config that it saves.
-        self.objectives: Any = nn.ModuleDict({
-            name: build_part(dict(cfg, sizes=sizes), {})
-            for name, cfg in sorted((objectives or {}).items()) if cfg
-        })
+        for name, cfg in sorted((objectives or {}).items()):
+            if not cfg:
+                continue
+            needed = getattr(part_class(cfg), 'needs_width', None)
+            if needed and needed not in sizes:
+                raise MMDASError(
+                    f'The objective {name} ({cfg["type"]}) needs a backbone '
+                    f'with `{needed}`, and {backbone["type"]} has none here. '
+                    'Choose another backbone or method.')
+            self.objectives[name] = build_part(dict(cfg, sizes=sizes), {})
         self.weights = dict.fromkeys(self.objectives, 1.0)
         self.sampling = self.neck is not None
         #: The one stream that updates batch norms' statistics; None is all.
@@ -65,7 +87,7 @@ class TaskModel(BaseModel):
 
     def set_objectives(self, weights: dict[str, float],
                        sampling: bool) -> set[str]:
-        """Choose what training runs, and freeze the parts that it leaves idle.
+        """Choose what training runs.
 
         Args:
             weights (dict[str, float]): Each objective's weight. One that is
@@ -80,13 +102,7 @@ class TaskModel(BaseModel):
                              f'of the model are {list(self.objectives)}.')
         self.weights = {name: w for name, w in sorted(weights.items()) if w}
         self.sampling = sampling and self.neck is not None
-        for name, objective in self.objectives.items():
-            if name not in self.weights:
-                objective.requires_grad_(False)
-        active = list(self._active().values())
-        if self.neck and not any(o.uses_projections for o in active):
-            self.neck.requires_grad_(False)
-        return {stream for o in active for stream in o.streams}
+        return {s for o in self._active().values() for s in o.streams}
 
     def _active(self) -> dict[str, Objective]:
         return {name: self.objectives[name] for name in self.weights}
@@ -97,9 +113,15 @@ class TaskModel(BaseModel):
             return nullcontext()
         return unrecorded_statistics(self)
 
-    def extract_feat(self, points: Tensor) -> dict:
-        """Run the backbone on clouds of shape (B, N, 3)."""
-        return self.backbone(points)
+    def extract_feat(self, clouds: View | Tensor) -> dict:
+        """Run the backbone on a view, or on its ``inputs`` (B, N, 3 + F)."""
+        if isinstance(clouds, Tensor):
+            points, *values = (clouds.split([3, *self.fields.values()], -1)
+                               if self.fields else [clouds])
+            clouds = View(points,
+                          fields=dict(zip(self.fields, values, strict=True)))
+        return self.backbone(
+            (self.align(clouds) if self.align else clouds).inputs)
 
     def _passes(self, views: dict[str, View],
                 objectives: Sequence[Objective]) -> Iterator[dict[str, View]]:
@@ -122,23 +144,22 @@ class TaskModel(BaseModel):
                 }
             for name, view in views.items():
                 with self._recording([name]):
-                    view.feats = self.extract_feat(view.points)
+                    view.feats = self.extract_feat(view)
                 if neck and name in projected:
                     view.feats = neck.project(view.feats)
             yield views
 
-    def loss(self, inputs: dict[str, Tensor],
-             labels: dict[str, Tensor]) -> dict[str, Tensor]:
+    def loss(self, inputs: dict[str, View]) -> dict[str, Tensor]:
         """Compute ``loss_<name>`` for each objective, summed over passes."""
         groups: dict[str, dict[str, Objective]] = defaultdict(dict)
         for name, objective in self._active().items():
-            # The pseudo-labelled stream is absent when nothing was selected.
+            # A selector's stream is absent when nothing was selected.
             if inputs.keys() >= set(objective.streams):
                 groups[objective.pass_key][name] = objective
         losses: dict[str, Tensor] = {}
         for group in groups.values():
             streams = sorted({s for o in group.values() for s in o.streams})
-            clean = {s: View(inputs[s], labels.get(s)) for s in streams}
+            clean = {s: replace(inputs[s]) for s in streams}
             for views in self._passes(clean, list(group.values())):
                 for name, objective in group.items():
                     with self._recording(objective.streams):
@@ -151,12 +172,12 @@ class TaskModel(BaseModel):
 
     def predict(
         self,
-        inputs: dict[str, Tensor],
+        inputs: View | Tensor,
         data_samples: list[BaseDataElement] | None = None
     ) -> list[BaseDataElement]:
         """Give each sample ``pred_label``, ``pred_score`` and the global
         feature ``pred_feat``, from one pass over the whole cloud."""
-        feats = self.extract_feat(inputs['points'])
+        feats = self.extract_feat(inputs)
         logits = self.head(feats).float()
         samples = data_samples or [BaseDataElement() for _ in logits]
         for sample, label, scores, feature in zip(
@@ -166,18 +187,14 @@ class TaskModel(BaseModel):
                 dict(pred_label=label, pred_score=scores, pred_feat=feature))
         return samples
 
-    def forward(self,
-                inputs: dict[str, Tensor] | Tensor,
-                data_samples: dict | list | None = None,
+    def forward(self, inputs: Any, data_samples: list | None = None,
                 mode: str = 'tensor') -> dict | list | Tensor:
         """Give logits, losses or samples, as MMEngine's ``mode`` asks."""
-        if isinstance(inputs, Tensor):
-            inputs = dict(points=inputs)
         if mode == 'loss':
-            return self.loss(inputs, dict(data_samples or {}))
+            return self.loss(inputs)
         if mode == 'predict':
-            return self.predict(inputs, list(data_samples or ()))
-        return self.head(self.extract_feat(inputs['points']))
+            return self.predict(inputs, data_samples)
+        return self.head(self.extract_feat(inputs))
 
 
 @MODELS.register_module()
@@ -185,7 +202,11 @@ class CloudClassifier(TaskModel):
     """Names each cloud: ``pred_label`` is (1,) and ``pred_score`` (C,), as in
     mmpretrain."""
 
+    task = OBJECTS
+
 
 @MODELS.register_module()
 class PartSegmentor(TaskModel):
     """Names each point: ``pred_label`` is (N,) and ``pred_score`` (N, C)."""
+
+    task = PARTS

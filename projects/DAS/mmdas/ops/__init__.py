@@ -22,14 +22,14 @@ from .primitives import (
     pick_linear,
 )
 from .reversal import reverse_gradient
-from .rotation import rotate, square_up
+from .rotation import centre_and_radius, own_heading, rotate
 
 __all__ = [
-    'argmax_points', 'block_size', 'chamfer_distance', 'cosines',
-    'count_within', 'diffuse', 'edge_moments', 'estimate_normals',
+    'argmax_points', 'block_size', 'centre_and_radius', 'chamfer_distance',
+    'cosines', 'count_within', 'diffuse', 'edge_moments', 'estimate_normals',
     'farthest_points', 'fold_batch_norm', 'full_precision', 'gather_max',
     'half_whitened', 'knn', 'linear', 'masked_chamfer_distance',
     'most_similar', 'nearest', 'nearest_squared', 'neighbour_distances',
-    'njit', 'path_lengths', 'pick_linear', 'point_moments', 'random_points',
-    'reverse_gradient', 'rotate', 'similar_links', 'square_up', 'take'
+    'njit', 'own_heading', 'path_lengths', 'pick_linear', 'point_moments',
+    'random_points', 'reverse_gradient', 'rotate', 'similar_links', 'take'
 ]

@@ -2,6 +2,7 @@
 import math
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from .precision import full_precision
@@ -17,12 +18,28 @@ def rotate(points: Tensor, quaternion: Tensor) -> Tensor:
     return points + real * turn + torch.linalg.cross(axis, turn)
 
 
+def centre_and_radius(points: Tensor) -> tuple[Tensor, Tensor]:
+    """Measure clouds (B, N, 3), as (B, 1, 3) and (B, 1, 1)."""
+    centre = points.mean(1, keepdim=True)
+    radius = (points - centre).norm(dim=-1, keepdim=True).amax(1, keepdim=True)
+    return centre, radius.clamp(min=1e-12)
+
+
 @torch.no_grad()
-def _own_axes(xyz: Tensor) -> Tensor:
-    """Give the new x and y axes of clouds (B, N, 3) as columns, (B, 2, 2)."""
-    xyz = xyz - xyz.mean(1, keepdim=True)
-    radius = xyz.norm(dim=-1, keepdim=True).amax(1, keepdim=True)
-    floor = xyz[..., :2] / (_SOFTNESS * radius.clamp(min=1e-12))
+@full_precision
+def own_heading(xyz: Tensor) -> Tensor:
+    """Find the turn about z that each shape of (B, N, 3) decides.
+
+    Multiplied by it, as rows, the cloud's upright box of least perimeter has
+    its long side along x, and the cloud leans towards +y. Nothing is
+    mirrored, because left and right may be different classes.
+
+    Returns:
+        Tensor: Rotations, shape (B, 3, 3).
+    """
+    centre, radius = centre_and_radius(xyz)
+    xyz = xyz - centre
+    floor = xyz[..., :2] / (_SOFTNESS * radius)
     angles = torch.arange(4 * _HEADINGS, dtype=xyz.dtype, device=xyz.device)
     angles = angles * (math.pi / 2 / _HEADINGS)
     ways = torch.stack([angles.cos(), angles.sin()], dim=1)
@@ -33,16 +50,5 @@ def _own_axes(xyz: Tensor) -> Tensor:
     long_side = (tightest + _HEADINGS * crosswise)[:, 0]
     axes = torch.stack([ways[long_side], ways[long_side + _HEADINGS]], dim=2)
     lean = (floor @ axes[..., 1:] * xyz[..., 2:]).sum(1, keepdim=True)
-    return torch.where(lean < 0, -axes, axes)
-
-
-@full_precision
-def square_up(points: Tensor) -> Tensor:
-    """Turn clouds (B, N, C) about z to a heading that their shapes decide.
-
-    The upright box of least perimeter around each cloud then has its long
-    side along x, and the cloud leans towards +y. Nothing is mirrored, because
-    left and right may be different classes.
-    """
-    turned = points[..., :2] @ _own_axes(points[..., :3])
-    return torch.cat([turned, points[..., 2:]], dim=-1)
+    turn = F.pad(torch.where(lean < 0, -axes, axes), (0, 1, 0, 1))
+    return turn + F.pad(torch.ones_like(radius), (2, 0, 2, 0))

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ..palette import GREY, class_colours
 from . import colours
 from .predicted import spread
 from .text import short
@@ -72,7 +73,7 @@ def draw_bars(figure: Figure, after: dict[str, float],
                            ylim=(len(after) - 0.5, -0.5))
     series = [(after, colours.BLUE, 'After phase 2')]
     if before:
-        series.insert(0, (before, colours.GREY, 'Before phase 2'))
+        series.insert(0, (before, GREY, 'Before phase 2'))
     thickness = 0.76 / len(series)
     for i, (values, colour, name) in enumerate(series):
         bars = axes.barh(
@@ -111,7 +112,7 @@ def draw_curves(figure: Figure, curves: dict[str, list],
     figure.set_size_inches(6.4 * len(panels), 3.2)
     grid = figure.subplots(1, len(panels), squeeze=False)[0]
     for axes, (title, lines) in zip(grid, panels.items(), strict=True):
-        palette = colours.class_colours(len(lines))[:-1]
+        palette = class_colours(len(lines))[:-1]
         for (name, line), colour in zip(lines.items(), palette, strict=True):
             axes.plot(*line.T, color=colour, linewidth=1.5,
                       marker='.' if len(line) < 30 else None,

@@ -1,29 +1,13 @@
 """The colours that the page and the pictures share, as RGB from 0 to 1."""
-import colorsys
-
 import numpy as np
 
+from ..palette import rgb
 
-def _rgb(codes: str) -> np.ndarray:
-    return np.array([list(bytes.fromhex(c)) for c in codes.split()]) / 255
-
-
-BLUE, ORANGE, GREY, INK = _rgb('2b6cb0 e8590c a9b4c2 1f2937')
+BLUE, ORANGE, INK = rgb('2b6cb0 e8590c 1f2937')
 #: From little to much.
-SCALE = _rgb('440154 3b528b 21918c 5ec962 e8d21c')
-_DISTINCT = _rgb('2b6cb0 f08c00 2f9e44 d6336c 7048e8 15aabf 8c564b d4b106 '
-                 'f783ac 495057')
+SCALE = rgb('440154 3b528b 21918c 5ec962 e8d21c')
 #: With more classes than this, no legend tells their colours apart.
 MAX_LEGEND = 20
-
-
-def class_colours(count: int) -> np.ndarray:
-    """Give a colour for each class, and a last, grey one for the label −1."""
-    more = [
-        colorsys.hsv_to_rgb(0.618 * i % 1, 0.45, 0.95 - 0.2 * (i % 3))
-        for i in range(len(_DISTINCT), count)
-    ]
-    return np.array([*_DISTINCT[:count], *more, GREY])
 
 
 def sequential(values: np.ndarray, low: float, high: float) -> np.ndarray:

@@ -8,6 +8,7 @@ from PIL import Image
 from ..datasets import Domain
 from ..errors import MMDASError
 from ..files import atomic
+from ..palette import class_colours
 from . import colours
 from .draw_gallery import draw_gallery
 from .examples import part_legend
@@ -20,10 +21,10 @@ _MAX_CLOUDS = 120
 
 def contact_sheet(domain: Domain) -> Gallery:
     """Choose a few clouds of each class, or some coloured by part."""
-    labels = domain.store.labels[domain.rows]
+    labels = domain.task.labels(domain)
     title = 'Up is towards the top: each shape should stand on its floor'
-    if domain.per_point:
-        palette = colours.class_colours(len(domain.classes))
+    if domain.task.labels_points:
+        palette = class_colours(len(domain.classes))
         return Gallery('contact_sheet', title, '', [
             Cloud(domain.points(i), palette[labels[i]], '',
                   domain.cloud_name(i)) for i in spread(len(domain), 18)

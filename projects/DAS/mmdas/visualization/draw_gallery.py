@@ -6,7 +6,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from . import colours
+from ..palette import GREY
 from .gallery import ELEVATION, HEADING, Gallery
 from .text import short
 
@@ -49,7 +49,7 @@ def draw_gallery(figure: Figure, gallery: Gallery) -> None:
         axes.text(x, y - 1.55, short(cloud.note, 30), ha='center', size=7,
                   color='#566173')
     axes.add_collection(
-        PolyCollection(floors, facecolor='#eef1f5', edgecolor=colours.GREY,
+        PolyCollection(floors, facecolor='#eef1f5', edgecolor=GREY,
                        linewidth=0.4))
     right, up = np.concatenate(dots).T
     axes.scatter(right, up, s=np.concatenate(sizes),

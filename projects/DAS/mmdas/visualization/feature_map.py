@@ -7,9 +7,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from sklearn.manifold import TSNE
 
-from ..datasets.sampler import fixed_sample
+from ..datasets.sampling import fixed_sample
+from ..engine.prediction import Predictions
+from ..palette import class_colours
 from . import colours
-from .predicted import MAP_CLOUDS, Predicted
+from .predicted import MAP_CLOUDS, best_labels
 from .text import short
 
 _MARKERS: dict[str, dict] = dict(
@@ -34,7 +36,8 @@ def embed(features: np.ndarray) -> np.ndarray:
     ).fit_transform(principal)
 
 
-def draw_feature_maps(figure: Figure, panels: dict[str, dict[str, Predicted]],
+def draw_feature_maps(figure: Figure,
+                      panels: dict[str, dict[str, Predictions]],
                       classes: Sequence[str]) -> None:
     """Draw one map for each model, with a marker for each domain.
 
@@ -48,10 +51,10 @@ def draw_feature_maps(figure: Figure, panels: dict[str, dict[str, Predicted]],
     figure.set_size_inches(5.6 * len(panels), 5)
     figure.subplots_adjust(wspace=0.06)
     grid = figure.subplots(1, len(panels), squeeze=False)[0]
-    palette = colours.class_colours(len(classes))
+    palette = class_colours(len(classes))
     plain = dict(Source=colours.BLUE, Target=colours.ORANGE)
     for axes, (title, domains) in zip(grid, panels.items(), strict=True):
-        by_class = not (domains['Target'].per_point
+        by_class = not (domains['Target'].task.labels_points
                         or len(classes) > colours.MAX_LEGEND)
         rows = {name: fixed_sample(len(domain), MAP_CLOUDS)
                 for name, domain in domains.items()}
@@ -59,7 +62,7 @@ def draw_feature_maps(figure: Figure, panels: dict[str, dict[str, Predicted]],
             np.concatenate([d.features[rows[k]] for k, d in domains.items()]))
         for name, clouds in domains.items():
             own, places = np.split(places, [len(rows[name])])
-            tints = (palette[clouds.best_labels[rows[name]]]
+            tints = (palette[best_labels(clouds)[rows[name]]]
                      if by_class else plain[name][None])
             # One call per colour keeps the SVG small.
             tints = np.broadcast_to(tints, (len(own), 3))

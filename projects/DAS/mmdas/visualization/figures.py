@@ -5,10 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from ..evaluation.metrics import confusion_matrix
+from ..engine.prediction import Predictions
 from . import charts, colours
 from .feature_map import draw_feature_maps
-from .predicted import Predicted
 from .render import Drawing
 
 
@@ -30,23 +29,15 @@ class Chart:
     half: bool = False
 
 
-def _shares(target: Predicted, classes: Sequence[str]) -> dict[str, float]:
+def _shares(target: Predictions, classes: Sequence[str]) -> dict[str, float]:
     counts = np.bincount(target.labels.ravel(), minlength=len(classes))
     return dict(zip(classes, 100 * counts / counts.sum(), strict=True))
 
 
-def _recalls(target: Predicted, classes: Sequence[str]) -> dict[str, float]:
-    hits = target.labels == target.truth
-    return {
-        classes[label]: 100 * hits[target.truth == label].mean()
-        for label in np.unique(target.truth) if label >= 0
-    }
-
-
-def class_charts(after: Predicted, before: Predicted | None,
+def class_charts(after: Predictions, before: Predictions | None,
                  classes: Sequence[str]) -> list[Chart]:
     """Chart the errors by class or, without labels, the answers."""
-    things = 'points' if after.per_point else 'clouds'
+    things = after.task.things
     if (after.truth < 0).all():
         return [Chart(
             'predicted_classes', 'Predicted classes',
@@ -56,24 +47,24 @@ def class_charts(after: Predicted, before: Predicted | None,
             partial(charts.draw_bars, after=_shares(after, classes),
                     before=_shares(before, classes) if before else None,
                     label=f'Share of the {things} (%)'))]
-    matrix = confusion_matrix(after.truth, after.labels, len(classes))
+    scored = after.scored()
     half = len(classes) <= 30
     return [
         Chart('per_class', 'Accuracy by class',
               f"The share of each class's target {things} that the model "
               'names rightly.',
-              partial(charts.draw_bars, after=_recalls(after, classes),
-                      before=_recalls(before, classes) if before else None,
+              partial(charts.draw_bars, after=scored['per_class'],
+                      before=before.scored()['per_class'] if before else None,
                       label='Accuracy (%)'), half),
         Chart('confusion_matrix', 'What is mistaken for what',
               f'Target {things}, by true and predicted class. Everything off '
               'the diagonal is an error.',
-              partial(charts.draw_confusion, counts=matrix, classes=classes),
-              half)
+              partial(charts.draw_confusion, classes=classes,
+                      counts=np.array(scored['confusion_matrix'])), half)
     ]
 
 
-def feature_chart(panels: dict[str, dict[str, Predicted]],
+def feature_chart(panels: dict[str, dict[str, Predictions]],
                   classes: Sequence[str]) -> Chart:
     """Chart the features by t-SNE; see ``draw_feature_maps``."""
     domains = list(panels.values())[-1]
@@ -82,14 +73,15 @@ def feature_chart(panels: dict[str, dict[str, Predicted]],
     if 'Source' in domains:
         text += (" Where adaptation works, the target's crosses lie among the "
                  "source's dots.")
-    if not domains['Target'].per_point and len(classes) <= colours.MAX_LEGEND:
+    if not (domains['Target'].task.labels_points
+            or len(classes) > colours.MAX_LEGEND):
         text += (' Colour is the true class or, for a cloud without one, the '
                  'predicted class.')
     return Chart('tsne', 'How the model sees the clouds (t-SNE)', text,
                  partial(draw_feature_maps, panels=panels, classes=classes))
 
 
-def training_charts(result: dict, per_point: bool) -> list[Chart]:
+def training_charts(result: dict, things: str) -> list[Chart]:
     """Chart the ``circles`` and ``curves`` of a run's result."""
     found = []
     circles = result['circles']
@@ -97,7 +89,7 @@ def training_charts(result: dict, per_point: bool) -> list[Chart]:
         found.append(Chart(
             'pseudo_labels', 'Pseudo-labels',
             'Phase 2 runs in rounds, called circles. In each, the model '
-            f'labels the target {"points" if per_point else "clouds"} that '
+            f'labels the target {things} that '
             f'it is sure of ({sum(circles[0]["counts"]):,} in the first, '
             f'{sum(circles[-1]["counts"]):,} in the last) and trains on them. '
             'A class whose row is empty is not being adapted; one that swells '

@@ -1,22 +1,19 @@
 """The hook behind ``--show-dir``."""
 import copy
-from collections.abc import Sequence
 
-import numpy as np
 from mmdet3d.registry import HOOKS
-from mmengine.dist import all_gather_object
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from torch import nn
 
 from ..datasets import DomainDataset
-from ..engine.self_paced_hook import unwrap
+from ..engine.prediction import Predictions, predict_dataset
+from ..engine.ranks import unwrap
 from ..engine.stages import parse_stages
 from ..errors import MMDASError
 from ..models import TaskModel
 from ..models.layers import Adapter
 from . import examples, probes
-from .predicted import Predicted
 from .visualizer import CloudVisualizer
 
 
@@ -41,7 +38,6 @@ class CloudVisualizationHook(Hook):
 
     def __init__(self, out_dir: str) -> None:
         self.out_dir = out_dir
-        self._outputs: list[tuple[np.ndarray, np.ndarray]] = []
 
     def before_test_epoch(self, runner: Runner) -> None:
         if not (isinstance(unwrap(runner.model), TaskModel)
@@ -54,38 +50,22 @@ class CloudVisualizationHook(Hook):
                 f'--show-dir cannot draw with a '
                 f'{type(runner.visualizer).__name__}. Set '
                 "`visualizer.type='CloudVisualizer'`.")
-        self._outputs = []
-
-    def after_test_iter(self, runner: Runner, batch_idx: int,
-                        data_batch: object, outputs: Sequence) -> None:
-        self._outputs += [(sample.pred_score.float().cpu().numpy(),
-                           sample.pred_feat.float().cpu().numpy())
-                          for sample in outputs]
 
     def after_test_epoch(self, runner: Runner, metrics: object = None) -> None:
-        loader = runner.test_dataloader
-        # By index, since the sampler repeats clouds to even out the ranks.
-        mine = dict(zip(loader.sampler, self._outputs, strict=False))
-        self._outputs = []
-        merged = {i: x for part in all_gather_object(mine)
-                  for i, x in part.items()}
-        if runner.rank == 0 and merged:
-            indices = sorted(merged)
-            scores, features = map(
-                np.stack, zip(*(merged[i] for i in indices), strict=True))
-            self._draw(runner, Predicted.of(
-                loader.dataset, np.array(indices), scores, features))
+        target = predict_dataset(unwrap(runner.model),
+                                 runner.test_dataloader.dataset)
+        if runner.rank == 0:
+            self._draw(runner, target)
 
-    def _draw(self, runner: Runner, target: Predicted) -> None:
+    def _draw(self, runner: Runner, target: Predictions) -> None:
         from .figures import class_charts, feature_chart
 
         model, domains = unwrap(runner.model), dict(Target=target)
         classes = runner.test_dataloader.dataset.metainfo['classes']
         figures = [*class_charts(target, None, classes),
                    feature_chart({'Features (t-SNE)': domains}, classes),
-                   examples.least_confident(target, classes)]
-        if target.per_point:
-            figures.append(examples.parts(target, None, classes))
+                   examples.least_confident(target, classes),
+                   *examples.labelled_points(target, None, classes)]
         if probes.has_choice(model):
             figures.append(probes.kept_points(
                 model, _sampling_backbone(runner), domains, classes))

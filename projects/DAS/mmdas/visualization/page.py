@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import jinja2
 import numpy as np
 
+from ..engine.prediction import Predictions
 from . import colours, summary
 from .figures import Chart
 from .gallery import ELEVATION, HEADING, Cloud, Gallery
-from .predicted import Predicted
 from .render import to_svg
 from .text import printable
 
@@ -20,14 +20,14 @@ def _pack(cloud: Cloud) -> str:
     return base64.b64encode(data.tobytes()).decode()
 
 
-def render_page(result: dict, after: Predicted, before: Predicted | None,
+def render_page(result: dict, after: Predictions, before: Predictions | None,
                 sections: Sequence[Chart | Gallery]) -> str:
     """Give the report as one HTML text that refers to no other file.
 
     Args:
         result (dict): The contents of ``result.json``.
-        after (Predicted): The final model's output for the target.
-        before (Predicted, optional): The same before phase 2.
+        after (Predictions): The final model's output for the target.
+        before (Predictions, optional): The same before phase 2.
         sections (Sequence[Chart | Gallery]): What follows the summary.
     """
     environment = jinja2.Environment(

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 import torch
+from mmengine.dataset import pseudo_collate
 from torch import Tensor, nn
 
-from .. import ops
-from ..models import TaskModel
+from ..engine.prediction import Predictions
+from ..models import TaskModel, View
 from . import colours
 from .gallery import Cloud, Gallery
-from .predicted import Predicted
+from .predicted import caption, example_rows
 
 
 @contextmanager
@@ -33,9 +34,9 @@ def _probing(model: TaskModel, backbone: nn.Module) -> Iterator[None]:
         model.train(training)
 
 
-def _batch(model: TaskModel, clouds: Predicted, rows: np.ndarray) -> Tensor:
-    points = np.stack([clouds.points(row) for row in rows])
-    return torch.from_numpy(points).to(model.data_preprocessor.device)
+def _batch(model: TaskModel, clouds: Predictions, rows: np.ndarray) -> View:
+    return model.data_preprocessor.view(pseudo_collate(
+        [clouds.dataset.inputs(i) for i in clouds.indices[rows]]))
 
 
 def has_choice(model: TaskModel) -> bool:
@@ -51,39 +52,39 @@ def has_choice(model: TaskModel) -> bool:
 
 
 def kept_mask(model: TaskModel, backbone: nn.Module,
-              points: Tensor) -> np.ndarray:
+              clouds: View) -> np.ndarray:
     """Find the points that outlast all of the neck's stages.
 
     Args:
         model (TaskModel): A model with a neck.
         backbone (nn.Module): The backbone that the neck was trained with.
-        points (Tensor): Clouds, shape (B, N, 3).
+        clouds (View): B clouds of N points.
 
     Returns:
         np.ndarray: True for a kept point, shape (B, N).
     """
     neck: Any = model.neck
-    mask = torch.zeros_like(points[..., 0], dtype=torch.bool)
+    mask = torch.zeros_like(clouds.points[..., 0], dtype=torch.bool)
     kept = torch.arange(mask.size(1), device=mask.device).expand_as(mask)
     with _probing(model, backbone):
         for _ in range(neck.num_stages):
-            feats = model.extract_feat(ops.take(points, kept))
+            feats = model.extract_feat(clouds.keep(kept))
             kept = kept.gather(1, neck.select(feats)['kept_indices'])
     return mask.scatter(1, kept, True).cpu().numpy()
 
 
 def kept_points(model: TaskModel, backbone: nn.Module,
-                domains: dict[str, Predicted],
+                domains: dict[str, Predictions],
                 classes: Sequence[str]) -> Gallery:
     """Show the neck's choice on a few clouds of each domain, by name."""
     neck: Any = model.neck
     cells = []
     for name, clouds in domains.items():
-        rows = clouds.examples(12 // len(domains))
+        rows = example_rows(clouds, 12 // len(domains))
         masks = kept_mask(model, backbone, _batch(model, clouds, rows))
         cells += [
             Cloud(clouds.points(row), colours.highlighted(~mask),
-                  clouds.caption(row, name, classes), clouds.name(row))
+                  caption(clouds, row, name, classes), clouds.name(row))
             for row, mask in zip(rows, masks, strict=True)
         ]
     how = dict(
@@ -121,24 +122,24 @@ def _array(x: Tensor) -> np.ndarray:
 
 
 def illustration(model: TaskModel, backbone: nn.Module, name: str,
-                 target: Predicted) -> Gallery:
+                 target: Predictions) -> Gallery:
     """Show what an objective's ``illustrate`` makes of a few target clouds.
 
     Args:
         model (TaskModel): The model.
         backbone (nn.Module): The backbone that the objective trained.
         name (str): The objective's key in ``model.objectives``.
-        target (Predicted): The clouds to choose from.
+        target (Predictions): The clouds to choose from.
     """
     objective: Any = model.objectives[name]
-    rows = target.examples(4)
+    rows = example_rows(target, 4)
     with _probing(model, backbone):
         views = objective.illustrate(model, _batch(model, target, rows))
     painted, legend = _paint([_array(c) for _, c in views.values()])
     cells = [
-        Cloud(_array(points[i]), rgb[i], caption, target.name(row))
+        Cloud(_array(points[i]), rgb[i], title, target.name(row))
         for i, row in enumerate(rows)
-        for (caption, (points, _)), rgb in zip(
+        for (title, (points, _)), rgb in zip(
             views.items(), painted, strict=True)
     ]
     return Gallery(

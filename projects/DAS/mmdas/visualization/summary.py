@@ -2,7 +2,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from .predicted import Predicted
+from ..engine.prediction import Predictions
 
 # In the order of the page: each metric's name and meaning.
 _METRICS = {
@@ -24,13 +24,12 @@ class Tile(NamedTuple):
     before: float | None = None
 
 
-def tiles(result: dict, after: Predicted,
-          before: Predicted | None) -> list[Tile]:
+def tiles(result: dict, after: Predictions,
+          before: Predictions | None) -> list[Tile]:
     """List a run's scores, and then what can be said without labels."""
-    things = 'points' if after.per_point else 'clouds'
     metrics, earlier = result['metrics'], result['metrics_before'] or {}
     found = [
-        Tile(name, meaning.format(things=things), metrics[key],
+        Tile(name, meaning.format(things=after.task.things), metrics[key],
              earlier.get(key))
         for key, (name, meaning) in _METRICS.items() if key in metrics
     ]

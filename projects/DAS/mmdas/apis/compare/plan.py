@@ -8,9 +8,12 @@ from typing import NamedTuple
 from mmengine.config import Config
 
 from ...engine import build_config
-from ...engine.config import CONFIGS, read_config
+from ...engine.config_files import CONFIGS, read_config
 from ...errors import MMDASError
 from ..adapt import pair_config
+
+# The options of `mmdas adapt` that a pair with a config of its own takes too.
+_NETWORK = ('points', 'backbone', 'init', 'device')
 
 
 class Cell(NamedTuple):
@@ -58,9 +61,13 @@ class Plan:
             method=row.get('method', cell.row), preset=preset, epochs=epochs,
             seed=cell.seed, cfg_options=cfg_options | row.get('options', {}))
         if 'config' in pair:
-            path = Path(pair['config'])
+            path = Path(pair.pop('config'))
+            if unread := sorted(set(pair) - set(_NETWORK)):
+                raise MMDASError(
+                    f'{path} sets up its own data, so it does not take '
+                    f'--{unread[0].replace("_", "-")}. Leave that out.')
             return build_config(path if path.is_file() else CONFIGS / path,
-                                data_root=data_root, **shared)
+                                data_root=data_root, **pair, **shared)
         for domain in ('source', 'target'):
             pair[domain] = Path(data_root or '', pair[domain])
         return pair_config(**pair, **shared)
@@ -99,18 +106,21 @@ def make_plan(name: str | None = None,
         seeds (Sequence[int], optional): The seeds of every row.
         sweep (dict, optional): Values by config key. Each row is repeated for
             every combination.
-        **pair_options: Arguments of ``pair_config``, for ``pairs``.
+        **pair_options: Arguments of ``pair_config``, for every pair.
     """
     plan = _read_plan(name) if name else Plan('compare', {}, {})
     if pairs:
-        titles = ['→'.join(Path(path).resolve().stem for path in pair)
-                  for pair in pairs]
+        titles = ['→'.join(Path(path).resolve().stem for path in paths)
+                  for paths in pairs]
         if len(set(titles)) < len(titles):
-            titles = ['→'.join(pair) for pair in pairs]
+            titles = list(map('→'.join, pairs))
         plan.published, plan.pairs = {}, {
-            title: dict(pair_options, source=source, target=target)
+            title: dict(source=source, target=target)
             for title, (source, target) in zip(titles, pairs, strict=True)
         }
+    for pair in plan.pairs.values():
+        pair.update({key: value for key, value in pair_options.items()
+                     if value is not None and value is not False})
     if methods:
         plan.rows = {method: plan.rows.get(method, {}) for method in methods}
     if seeds:

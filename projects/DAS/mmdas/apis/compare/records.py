@@ -10,13 +10,14 @@ from filelock import FileLock
 from mmdet3d.registry import DATASETS
 from mmengine.config import Config
 
-from ...engine.model_file import plain
+from ...engine.identity import SETTINGS, identity
 from ...files import atomic
 from .plan import Cell
 
 _KEPT = ('metrics', 'metrics_before', 'estimated_accuracy', 'per_class',
          'wall_time', 'device', 'versions')
-_TRAINING_CODE = ('ops', 'models', 'datasets', 'engine', 'evaluation')
+_TRAINING_CODE = ('ops', 'models', 'datasets', 'engine', 'evaluation',
+                  'tasks')
 
 
 def _hash(value: object) -> str:
@@ -49,17 +50,13 @@ def fingerprint(cfg: Config) -> dict[str, str]:
     of their paths, and the ``code``, users' own modules included."""
     pair = DATASETS.build(cfg.train_dataloader.dataset)
     scored = DATASETS.build(cfg.test_dataloader.dataset)
-    settings = [
-        cfg.get(key) for key in ('model', 'stages', 'data_preprocessor',
-                                 'optim_wrapper', 'randomness', 'custom_hooks')
-    ]
-    labels = [d.label_digest for d in (pair.source, pair.target, scored)]
+    run = identity(cfg, pair)
+    # Records outlive releases, so what is hashed, and its order, must stay.
+    parts = [[run[key] for key in SETTINGS], run['batch_size'], run['sampler'],
+             run['dataset'], [*run['labels'].values(), scored.label_digest],
+             scored.domain.store.digest]
     return dict(
-        config=_hash(plain([
-            settings, cfg.train_dataloader.batch_size,
-            cfg.train_dataloader.sampler, pair.metainfo, labels,
-            scored.domain.store.digest
-        ])),
+        config=_hash(parts + [run['rare']] * bool(run['rare'])),
         code=_code_hash(*cfg.custom_imports.imports))
 
 

@@ -62,10 +62,10 @@ def _as_cloud(frame: 'pd.DataFrame', layout: Layout, body: str) -> Cloud:
         raise DataError('has fewer than three columns of numbers. Write one '
                         'point per line, as x y z in plain numbers.')
     table = np.stack([_numbers(frame[i], body) for i in numeric], axis=1)
-    axes = unnamed_axes(table)
-    if len(numeric) > axes.stop:
+    span = unnamed_axes(table)
+    if len(numeric) > span.stop:
         check_unnamed(layout)
-    return from_table(table, axes)
+    return from_table(table, span)
 
 
 def _declared_count(layout: Layout) -> int:

@@ -65,9 +65,6 @@ class AdapterDGCNN(AdaptedBackbone):
             follow the second EdgeConv; adds ``node_feat`` to the output.
         with_fa_points (bool): Whether to return ``fa_points``, which
             mmdet3d's heads read and ours do not.
-        square_up (bool): Whether to turn each cloud about z to a heading of
-            its own first; see ``ops.square_up``. Heads that predict
-            coordinates or directions need it off.
         init_cfg (dict, optional): How to initialise the weights.
         field_channels (int): How many of the input's last channels are fields,
             such as colours, which the first search for neighbours ignores.
@@ -87,7 +84,6 @@ class AdapterDGCNN(AdaptedBackbone):
                  t_net_channels: Sequence[int] = (64, 128, 1024, 512, 256),
                  nodes: dict | None = None,
                  with_fa_points: bool = True,
-                 square_up: bool = False,
                  init_cfg: dict | None = None,
                  field_channels: int = 0) -> None:
         super().__init__(in_channels, [widths[-1] for widths in gf_channels],
@@ -107,7 +103,7 @@ class AdapterDGCNN(AdaptedBackbone):
                              'count only. Set each radius to None.')
         self.num_samples = tuple(num_samples)
         self.knn_modes = tuple(knn_modes)
-        self.with_fa_points, self.square_up = with_fa_points, square_up
+        self.with_fa_points = with_fa_points
         self.field_channels = field_channels
 
         slope = negative_slope(act_cfg)
@@ -141,7 +137,7 @@ class AdapterDGCNN(AdaptedBackbone):
             ``fa_points`` (B, N, D + ΣCₗ), the global feature and then the
             levels.
         """
-        x = self.t_net(ops.square_up(points) if self.square_up else points)
+        x = self.t_net(points)
         levels = []
         feats: dict = {}
         for level, edge_conv in enumerate(self.edge_convs):

@@ -1,8 +1,8 @@
 """Objectives: the named losses that stages weight."""
-from . import adversarial, masked, pointdan, pretext, supervised
+from . import adversarial, masked, mmd, pointdan, pretext, supervised
 from .base import Model, Objective, View
 
 __all__ = [
-    'Model', 'Objective', 'View', 'adversarial', 'masked', 'pointdan',
+    'Model', 'Objective', 'View', 'adversarial', 'masked', 'mmd', 'pointdan',
     'pretext', 'supervised'
 ]

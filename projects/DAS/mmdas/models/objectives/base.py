@@ -1,13 +1,12 @@
 """What every objective shares."""
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
 
-from ... import ops
 from ..build import build_part
+from ..view import View
 
 
 class Model(Protocol):
@@ -18,39 +17,16 @@ class Model(Protocol):
     #: The finished share of the current stage, from 0 to 1.
     progress: float
 
-
-@dataclass
-class View:
-    """One stream's batch, as one pass through the network sees it.
-
-    Attributes:
-        points (Tensor): The network's input, shape (B, N, 3).
-        labels (Tensor, optional): Shape (B,) or (B, N), with −1 for none.
-        truth (dict): What a corruption knows and its objectives predict.
-        feats (dict): The backbone's output, once the pass has run.
-    """
-    points: Tensor
-    labels: Tensor | None = None
-    truth: dict[str, Tensor] = field(default_factory=dict)
-    feats: dict = field(default_factory=dict)
-
-    def keep(self, index: Tensor) -> 'View':
-        """Keep the points index (B, M), and their labels if they have any."""
-        labels = self.labels
-        if labels is not None and labels.dim() == 2:
-            labels = ops.take(labels, index)
-        return replace(self, points=ops.take(self.points, index),
-                       labels=labels, feats={})
+    def extract_feat(self, clouds: View | Tensor) -> dict:
+        """Run the backbone."""
 
 
 class Objective(nn.Module):
     """A named loss. Subclasses define :meth:`loss`.
 
     Args:
-        streams (Sequence[str], optional): Which of ``'source'``,
-            ``'target'``, ``'pseudo'`` (pseudo-labelled target) and
-            ``'oracle'`` (labelled target) it takes. By default the class's
-            :attr:`streams`.
+        streams (Sequence[str], optional): The names of the streams that it
+            takes. By default the class's :attr:`streams`.
         corruption (dict, optional): Config of a module that turns a
             :class:`View` into a corrupted one. Objectives with equal configs
             share one pass.
@@ -62,6 +38,10 @@ class Objective(nn.Module):
     streams: tuple[str, ...] = ('target', )
     #: Whether it reads the neck's projections.
     uses_projections = False
+    #: Whether its streams must have labels.
+    needs_labels = False
+    #: A width that the backbone must state, if not every one does.
+    needs_width: str | None = None
 
     def __init__(self,
                  streams: Sequence[str] | None = None,

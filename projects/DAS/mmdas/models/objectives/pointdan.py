@@ -2,7 +2,6 @@
 import math
 from typing import Any
 
-import torch
 import torch.nn.functional as F
 from mmdet3d.registry import MODELS
 from torch import Tensor, nn
@@ -10,6 +9,7 @@ from torch import Tensor, nn
 from ... import ops
 from ..features import global_feature
 from .base import Model, Objective, View
+from .mmd import squared_mmd
 
 
 @MODELS.register_module()
@@ -17,6 +17,7 @@ class TwinLabelObjective(Objective):
     """The sum of both classifiers' cross-entropies."""
 
     streams = ('source', )
+    needs_labels = True
 
     def loss(self, model: Model, view: View) -> Tensor:
         assert view.labels is not None
@@ -50,26 +51,13 @@ class _Attention(nn.Module):
         return self.norm(x + x * self.gate(x))
 
 
-@ops.full_precision
-def squared_mmd(x: Tensor, y: Tensor) -> Tensor:
-    """The biased MMD² between rows, with Gaussians of σ = 0.01 … 100."""
-    both = torch.cat([x, y])
-    # Exact zeros on the diagonal matter to the narrowest kernel.
-    squared = torch.cdist(
-        both, both, compute_mode='donot_use_mm_for_euclid_dist').square()
-    kernel = sum(torch.exp(-squared / (2 * sigma**2))
-                 for sigma in (0.01, 0.1, 1, 10, 100))
-    signs = torch.cat([x.new_full((len(x), ), 1 / len(x)),
-                       y.new_full((len(y), ), -1 / len(y))])
-    return signs @ kernel @ signs
-
-
 @MODELS.register_module()
 class NodeAlignmentObjective(Objective):
     """The MMD² between both domains' node features, each after an attention
     of its own."""
 
     streams = ('source', 'target')
+    needs_width = 'node_channels'
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)

@@ -9,13 +9,16 @@ from torch import Tensor
 from .base import Model, Objective, View
 
 
-def labelled_cross_entropy(logits: Tensor, labels: Tensor,
-                           even: bool = False) -> Tensor:
+def labelled_cross_entropy(logits: Tensor, labels: Tensor, even: bool = False,
+                           trust: Tensor | None = None) -> Tensor:
     """Average the cross-entropy of (..., C) over the labels that are ≥ 0
-    or, if ``even``, first within each class and then over the classes."""
+    or, if ``even``, first within each class and then over the classes. Each
+    label's loss is multiplied by its ``trust``."""
     labels = labels.flatten()
     losses = F.cross_entropy(logits.flatten(0, -2), labels, ignore_index=-1,
                              reduction='none')
+    if trust is not None:
+        losses = losses * trust.flatten()
     weights, classes = (labels >= 0).to(losses), labels.clamp(min=0)
     if even:
         counts = weights.new_zeros(logits.size(-1))
@@ -32,20 +35,23 @@ class LabelObjective(Objective):
         even (bool): Give each class in the batch the same weight. It does for
             the points of a cloud what the sampler's ``even`` does for clouds.
             Pseudo-labels are never weighted so: the small parts would grow
-            into the large ones with every circle.
+            into the large ones with every round.
         **kwargs: Arguments of :class:`Objective`.
     """
 
     streams = ('source', )
+    needs_labels = True
 
     def __init__(self, even: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.even = even and 'pseudo' not in self.streams
+        self.even = even
 
     def loss(self, model: Model, view: View) -> Tensor:
         assert view.labels is not None
         logits = model.head(view.feats)
-        loss = labelled_cross_entropy(logits, view.labels, self.even)
+        loss = labelled_cross_entropy(logits, view.labels,
+                                      self.even and not view.guessed,
+                                      view.weights)
         if 'partner_labels' not in view.truth:
             return loss
         share = view.truth['share']

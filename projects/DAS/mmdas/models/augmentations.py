@@ -1,9 +1,10 @@
-"""Augmentations of a whole batch (B, N, 3), on its device."""
+"""Augmentations of a whole batch, on its device."""
+from dataclasses import replace
+
 import torch
 from mmdet3d.registry import TRANSFORMS
-from torch import Tensor
 
-from .. import ops
+from .view import View
 
 
 @TRANSFORMS.register_module()
@@ -18,14 +19,13 @@ class RandomCloudRotation:
     def __init__(self, any_axis: bool = False) -> None:
         self.any_axis = any_axis
 
-    @ops.full_precision
-    def __call__(self, points: Tensor) -> Tensor:
+    def __call__(self, view: View) -> View:
         # A normally distributed quaternion is a uniform rotation.
-        quaternion = torch.randn_like(points[:, :1, :1].expand(-1, 1, 4))
+        quaternion = torch.randn_like(view.points[:, :1, :1].expand(-1, 1, 4))
         if not self.any_axis:
             quaternion[..., 1:3] = 0
         quaternion /= quaternion.norm(dim=-1, keepdim=True)
-        return ops.rotate(points, quaternion)
+        return view.turned(quaternion)
 
 
 @TRANSFORMS.register_module()
@@ -40,6 +40,7 @@ class RandomCloudJitter:
     def __init__(self, sigma: float = 0.01, clip: float = 0.02) -> None:
         self.sigma, self.clip = sigma, clip
 
-    def __call__(self, points: Tensor) -> Tensor:
-        noise = torch.randn_like(points) * self.sigma
-        return points + noise.clamp(-self.clip, self.clip)
+    def __call__(self, view: View) -> View:
+        noise = torch.randn_like(view.points) * self.sigma
+        return replace(
+            view, points=view.points + noise.clamp(-self.clip, self.clip))

@@ -1,0 +1,26 @@
+"""Tasks: all that differs between naming clouds and naming their points."""
+from typing import Any
+
+from ..errors import MMDASError
+from .base import Task
+from .objects import ObjectTask
+from .parts import PartTask
+
+OBJECTS, PARTS = ObjectTask(), PartTask()
+TASKS: dict[str, Task] = {task.name: task for task in (OBJECTS, PARTS)}
+
+
+def get_task(name: str) -> Task:
+    """Find a task by its name in configs and model files."""
+    if name not in TASKS:
+        raise MMDASError(f'task={name!r} must be one of {list(TASKS)}.')
+    return TASKS[name]
+
+
+def task_of(domain: Any) -> Task:
+    """Choose the task that a ``Domain`` has labels for; objects come first."""
+    return next((task for task in TASKS.values()
+                 if (task.labels(domain) >= 0).any()), OBJECTS)
+
+
+__all__ = ['OBJECTS', 'PARTS', 'TASKS', 'Task', 'get_task', 'task_of']

@@ -1,0 +1,42 @@
+"""One class for each cloud."""
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .base import UNCERTAIN, Row, Task
+
+
+class ObjectTask(Task):
+    """Classification. An answer has ``label``, ``confidence`` and ``scores``
+    by class name."""
+
+    name = 'classification'
+    things = 'clouds'
+    model = dict(type='CloudClassifier', head=dict(type='CloudHead'))
+
+    def labels(self, domain: Any) -> np.ndarray:
+        return domain.store.labels[domain.rows]
+
+    def strata(self, labels: Any) -> np.ndarray:
+        return np.asarray(labels)
+
+    def drawn_labels(self, domain: Any, index: int,
+                     rows: np.ndarray) -> np.ndarray:
+        return domain.store.labels[domain.rows[index]]
+
+    def carry(self, values: np.ndarray, domain: Any, index: int,
+              rows: np.ndarray) -> np.ndarray:
+        return values
+
+    def answer(self, xyz: np.ndarray, valid: np.ndarray, sampled: np.ndarray,
+               scores: np.ndarray, classes: Sequence[str],
+               min_confidence: float) -> dict:
+        confidence = float(scores.max())
+        label = classes[int(scores.argmax())]
+        return dict(label=label if confidence >= min_confidence else UNCERTAIN,
+                    confidence=confidence,
+                    scores=dict(zip(classes, scores.tolist(), strict=True)))
+
+    def rows(self, answer: dict, classes: Sequence[str]) -> list[Row]:
+        return [(answer['file'], answer['label'], answer['confidence'])]

@@ -1,0 +1,58 @@
+"""Scores in percent, from labels and predictions."""
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def confusion_matrix(truth: np.ndarray, predicted: np.ndarray,
+                     num_classes: int) -> np.ndarray:
+    """Count each true class (row) by prediction (column), skipping −1."""
+    known = truth >= 0
+    cells = truth[known] * num_classes + predicted[known]
+    return np.bincount(cells, minlength=num_classes**2).reshape(
+        num_classes, num_classes)
+
+
+def mean_iou(matrix: np.ndarray) -> float:
+    """Average the IoU over the classes among the labels or predictions."""
+    hits = matrix.diagonal()
+    union = matrix.sum(0) + matrix.sum(1) - hits
+    return 100 * (hits[union > 0] / union[union > 0]).mean()
+
+
+def score(truth: np.ndarray,
+          predicted: np.ndarray,
+          classes: Sequence[str],
+          open_set: bool = False) -> dict:
+    """Score predictions. Classes with no true member are skipped.
+
+    Args:
+        truth (np.ndarray): Labels of any shape; −1 is skipped.
+        predicted (np.ndarray): Predictions of the same shape.
+        classes (Sequence[str]): The class names.
+        open_set (bool): Whether the last class is ``unknown``.
+
+    Returns:
+        dict: ``metrics``, ``per_class`` (recall by name) and
+        ``confusion_matrix``; each is empty if nothing is labelled.
+    """
+    if (truth < 0).all():
+        return dict(metrics={}, per_class={}, confusion_matrix=[])
+    matrix = confusion_matrix(truth, predicted, len(classes))
+    recalls = {
+        i: 100 * row[i] / row.sum()
+        for i, row in enumerate(matrix) if row.any()
+    }
+    metrics = {
+        'accuracy/top1': 100 * matrix.trace() / matrix.sum(),
+        'accuracy/mean_class': np.mean(list(recalls.values()))
+    }
+    known = [r for i, r in recalls.items() if i != len(classes) - 1]
+    if open_set and known and len(classes) - 1 in recalls:
+        os_star, unk = np.mean(known), recalls[len(classes) - 1]
+        hos = 2 * os_star * unk / (os_star + unk) if os_star + unk else 0
+        metrics.update(os_star=os_star, unk=unk, hos=hos)
+    return dict(
+        metrics={name: float(value) for name, value in metrics.items()},
+        per_class={classes[i]: float(r) for i, r in recalls.items()},
+        confusion_matrix=matrix.tolist())
