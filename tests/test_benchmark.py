@@ -9,6 +9,7 @@ from torch.testing import assert_close
 
 from mmdas import ops
 from mmdas.engine import build_config
+from mmdas.models import View
 from mmdas.models.corruptions import cell_ids
 from tests.common import ROOT, run
 from tests.test_models.twins import assert_same_gradients, shaken
@@ -57,7 +58,7 @@ def test_the_textbook_mlsp_has_our_losses_on_the_same_deformed_input():
                 lambda m, _, out: views.update({type(m).__name__: out}))
     source, labels, target = clouds()
 
-    actual = fast(dict(source=source, target=target), dict(source=labels),
+    actual = fast(dict(source=View(source, labels), target=View(target)),
                   mode='loss')
     mixed, deformed = views['PointMixup'], views['CellDeformation']
     expected = slow.losses(

@@ -10,7 +10,7 @@ from mmdet3d.registry import MODELS
 from torch.testing import assert_close
 
 from mmdas.engine import build_config
-from mmdas.models import AdapterDGCNN
+from mmdas.models import AdapterDGCNN, View
 from tests.common import ROOT, SELECT_ALL, TINY, run, words, write_pointda
 from tests.test_models.twins import (
     assert_same_gradients,
@@ -68,10 +68,11 @@ def test_a_daps_step_matches_the_textbook(kernels):
     fast.set_objectives(cfg.stages.phase1.objectives, sampling=True)
     slow = textbook.DAPS(fast)
     source, labels, target = make_batch(4, 101, DEVICE)
-    inputs = dict(source=source.double(), target=target.double())
-    losses = fast(inputs, dict(source=labels), mode='loss')
+    source, target = source.double(), target.double()
+    losses = fast(dict(source=View(source, labels), target=View(target)),
+                  mode='loss')
     assert_same_training(fast, slow, sum(losses.values()),
-                         slow(inputs['source'], labels, inputs['target']))
+                         slow(source, labels, target))
 
 
 def step_of(workload, contender='ours', clouds=4, points=256):

@@ -11,7 +11,9 @@ from mmengine.config import Config
 from mmengine.runner import Runner
 from torch import nn
 
+from mmdas.datasets.streams import Draw
 from mmdas.engine.config_files import CONFIGS
+from mmdas.models import View
 from mmdas_command import main
 from tests.common import changed, weights
 
@@ -88,7 +90,7 @@ def test_the_hook_trains_only_adapters_on_its_own_labels(rooms):
     # Labels go in before the crop, so each stays with its point.
     heights = np.fromfile(rooms / 'points/5_1.bin', np.float32)[2::6]
     sample = runner.train_dataloader.dataset[
-        dict(pseudo=(1, np.where(heights > 1, 4, -1)))]
+        dict(pseudo=Draw(1, label=np.where(heights > 1, 4, -1)))]
     assert torch.equal(
         sample['data_samples'].gt_pts_seg.pts_semantic_mask,
         torch.where(sample['inputs']['points'][:, 2] > 1, 4, 13))
@@ -137,8 +139,8 @@ def test_the_neck_and_heads_learn_on_another_backbone():
     clouds = torch.randn(4, 1, 3) + 0.1 * torch.randn(4, 30, 3)
     history = []
     for _ in range(25):
-        losses = model(dict(source=clouds, target=clouds),
-                       dict(source=torch.arange(4)), 'loss')
+        losses = model(dict(source=View(clouds, torch.arange(4)),
+                            target=View(clouds)), mode='loss')
         optimizer.zero_grad()
         sum(losses.values()).backward()
         optimizer.step()

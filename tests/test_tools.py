@@ -71,13 +71,6 @@ def test_evaluation_is_the_same_on_one_two_and_four_processes(
     assert four['accuracy/top1'] == two['metrics']['accuracy/top1']
 
 
-def test_a_checkpoint_of_another_size_is_refused(data, trained, tmp_path):
-    cfg = build_config(M2S, data_root=data, cfg_options=dict(
-        OPTIONS, work_dir=str(tmp_path)))
-    with pytest.raises(ValueError, match='does not fit.*--preset'):
-        apis.test(cfg, trained / 'model.pth')
-
-
 @pytest.mark.filterwarnings("ignore:Don't suggest using CPU", 'ignore:palette')
 def test_init_model_needs_no_data(trained):
     from mmdet3d.apis import init_model

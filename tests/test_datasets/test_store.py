@@ -6,7 +6,7 @@ from mmdas.datasets import Domain
 from tests.common import save, shape
 
 
-@pytest.mark.parametrize('name', ['points.f32', 'clouds.npz', 'index.json'])
+@pytest.mark.parametrize('name', ['xyz.bin', 'clouds.npz', 'index.json'])
 @pytest.mark.parametrize('share', [None, 0, 0.5])
 def test_a_missing_or_cut_file_is_made_again(tmp_path, monkeypatch, name,
                                              share):

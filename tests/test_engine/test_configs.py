@@ -4,8 +4,10 @@ from mmdet3d.registry import MODELS
 from mmengine.config import Config
 from mmengine.runner import Runner
 
+from mmdas.datasets.streams import Selection
 from mmdas.engine import build_config, build_runner
 from mmdas.engine.config_files import CONFIGS, method_files
+from mmdas.engine.ranks import freeze_idle
 from mmdas.engine.stages import parse_stages, timeline
 from mmdas.errors import MMDASError
 from tests import common
@@ -30,14 +32,17 @@ def step_through_stages(cfg):
     loader = Runner.build_dataloader(cfg.train_dataloader, seed=0)
     model = MODELS.build(
         dict(cfg.model, data_preprocessor=cfg.data_preprocessor))
-    target = loader.dataset.target
+    target = loader.dataset.domains['target']
     assert model.head(model.backbone(torch.randn(2, 70, 3))).size(-1) == len(
         target.metainfo['classes'])
     for stage in parse_stages(cfg.stages):
         model.requires_grad_(True).zero_grad()
         streams = model.set_objectives(stage.objectives, stage.sampling)
-        loader.sampler.set_streams(streams, 4, target.labels)
-        batch = model.data_preprocessor(next(iter(loader)), True)
+        loader.sampler.set_streams(streams, 4,
+                                   dict(pseudo=Selection(target.labels)))
+        batch = next(iter(loader))
+        freeze_idle(model, batch)
+        batch = model.data_preprocessor(batch, True)
         losses = model(**batch, mode='loss')
         assert set(losses) == {
             f'loss_{k}'
@@ -71,8 +76,9 @@ def test_a_pair_config_is_the_pair_that_it_names(path, root):
     assert (data.source, data.target) == (source, target)
     assert cfg.val_dataloader.dataset.domain == source
     assert cfg.test_dataloader.dataset.domain == target
-    assert cfg.train_cfg.max_epochs == len(timeline(cfg.stages))
-    step_through_stages(quick(cfg, root))
+    built = quick(cfg, root)
+    assert built.train_cfg.max_epochs == len(timeline(cfg.stages))
+    step_through_stages(built)
 
 
 @pytest.mark.parametrize('method', method_files())
@@ -119,7 +125,7 @@ def test_even_draws_come_and_go_with_the_method_that_needs_them():
 
 def test_an_open_set_method_opens_the_data():
     cfg = build_config(M2S, 'os-das')
-    shipped = Config.fromfile(CONFIGS / 'osdas/pointda_m2s.py')
+    shipped = build_config(CONFIGS / 'osdas/pointda_m2s.py')
     for key in ('model', 'stages', 'train_dataloader', 'val_dataloader',
                 'test_dataloader'):
         assert cfg[key] == shipped[key]

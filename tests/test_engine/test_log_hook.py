@@ -91,9 +91,10 @@ def step_without_values(config, stage, monkeypatch):
         model.objectives['cardinality'].counts(torch.rand(1, 32, 3), 8)
     model.to('meta')
     optimizer = OptimWrapper(torch.optim.Adam(model.parameters()))
-    batch = dict(
-        inputs={name: torch.rand(2, 32, 3) for name in streams},
-        data_samples={name: torch.arange(2) for name in streams - {'target'}})
+    batch = dict(inputs={name: dict(points=torch.rand(2, 32, 3))
+                         for name in streams})
+    for name in streams - {'target'}:
+        batch['inputs'][name]['labels'] = torch.arange(2)
     return model, lambda: model.train_step(batch, optimizer)
 
 

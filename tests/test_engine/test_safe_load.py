@@ -8,11 +8,13 @@ from pathlib import Path
 import pytest
 import torch
 
+from mmdas.engine.migration import FORMAT_VERSION
 from mmdas.engine.model_file import read_model_file
+from mmdas.engine.safe_load import safe_load
 from mmdas.errors import MMDASError
 
 FIXTURES = Path(__file__).parents[1] / 'fixtures/format-1'
-META = dict(format_version=1)
+META = dict(format_version=FORMAT_VERSION)
 
 
 def assert_identical(actual, expected):
@@ -67,7 +69,7 @@ class Claim:
 def test_released_files_load_as_in_torch_without_it(name, monkeypatch):
     expected = torch.load(FIXTURES / name, weights_only=True)
     monkeypatch.delattr(torch, 'load')
-    assert_identical(read_model_file(FIXTURES / name), expected)
+    assert_identical(safe_load(FIXTURES / name), expected)
 
 
 def test_all_that_a_checkpoint_may_hold_loads_as_in_torch(tmp_path):

@@ -143,4 +143,4 @@ def test_a_loss_that_is_not_finite_reaches_no_checkpoint(domains, tmp_path):
 
 def test_checkpoints_hold_no_pickled_object(finished):
     checkpoint = torch.load(finished / 'epoch_3.pth', weights_only=True)
-    assert len(checkpoint['pseudo_labels']['labels']) == 48
+    assert len(checkpoint['pseudo_labels']['selections']['pseudo'][0]) == 48

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from mmdas.evaluation import score
+from mmdas.tasks import OBJECTS, PARTS
+
+score = OBJECTS.score
 
 
 def test_closed_set_scores_match_scikit_learn():
@@ -38,8 +40,8 @@ def test_miou_is_per_shape_and_skips_absent_parts():
     truth = np.array([[0, 0, 1, 1], [0, 0, 0, 0]])
     predicted = np.array([[0, 1, 1, 1], [0, 0, 0, 2]])
     shapes = [(1 / 2 + 2 / 3) / 2, (3 / 4 + 0) / 2]
-    assert score(truth, predicted, 'abcd')['metrics']['miou'] == pytest.approx(
-        100 * np.mean(shapes))
+    scores = PARTS.score(truth, predicted, 'abcd')['metrics']
+    assert scores['miou'] == pytest.approx(100 * np.mean(shapes))
 
 
 def test_no_labels_give_no_score():

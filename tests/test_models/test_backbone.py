@@ -118,7 +118,9 @@ def test_synchronised_batch_norm_equals_one_big_batch():
 def test_squaring_up_makes_a_quarter_turn_change_nothing():
     points = torch.rand(3, 40, 3, dtype=torch.float64)
     turned = torch.stack([-points[..., 1], points[..., 0], points[..., 2]], -1)
-    for square_up in (True, False):
-        model = backbone(square_up=square_up).double().eval()
-        first, second = (model(x)['global_feat'] for x in (points, turned))
-        assert torch.allclose(first, second) == square_up
+    for align in (dict(type='YawAlignment'), None):
+        model = MODELS.build(dict(
+            type='CloudClassifier', backbone=dict(type='AdapterDGCNN'),
+            head=dict(type='CloudHead', num_classes=3),
+            align=align)).double().eval()
+        assert torch.allclose(model(points), model(turned)) == bool(align)

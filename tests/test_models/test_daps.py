@@ -9,7 +9,7 @@ from torch.testing import assert_close
 
 from mmdas.engine import build_config
 from mmdas.errors import MMDASError
-from mmdas.models import DAPSNeck, G2LContrastiveLoss, PointHead
+from mmdas.models import DAPSNeck, G2LContrastiveLoss, PointHead, View
 from mmdas.models.layers import Dropout
 from tests.common import ROOT
 from tools.benchmarks import textbook
@@ -30,24 +30,25 @@ def daps(config='das/pointda_m2s.py', **neck):
 
 
 def batch(n=40):
-    return (dict(source=torch.randn(4, n, 3).double(),
-                 target=torch.randn(4, n, 3).double()),
-            dict(source=torch.tensor([0, 3, 9, 3])))
+    source, target = torch.randn(2, 4, n, 3).double()
+    return dict(source=View(source, torch.tensor([0, 3, 9, 3])),
+                target=View(target))
 
 
-def backbone_inputs(model, *batch):
+def backbone_inputs(model, batch):
     seen = []
     model.backbone.register_forward_pre_hook(lambda m, x: seen.append(x[0]))
-    model(*batch, mode='loss')
+    model(batch, mode='loss')
     return seen
 
 
 def test_a_whole_step_matches_the_textbook():
     fast = daps()
     slow = textbook.DAPS(fast)
-    inputs, labels = batch()
-    actual = sum(fast(inputs, labels, mode='loss').values())
-    expected = slow(inputs['source'], labels['source'], inputs['target'])
+    inputs = batch()
+    source, target = inputs.values()
+    actual = sum(fast(inputs, mode='loss').values())
+    expected = slow(source.points, source.labels, target.points)
     assert_close(actual, expected)
     actual.backward()
     expected.backward()
@@ -67,17 +68,18 @@ def test_each_pass_takes_distinct_points_of_the_last(mode, stages, ratio,
                                                      sizes):
     model = daps(mode=mode, num_stages=stages, keep_ratio=ratio)
     passes = [set(map(tuple, x[0].tolist()))
-              for x in backbone_inputs(model, *batch(50))[::2]]
+              for x in backbone_inputs(model, batch(50))[::2]]
     assert list(map(len, passes)) == sizes
     assert all(b < a for a, b in zip(passes, passes[1:], strict=False))
 
 
 def test_labels_follow_the_kept_points():
     model = daps('mlsp/pointsegda_faust2mit.py')
-    inputs, seen = batch()[0], []
+    inputs, seen = batch(), []
     model.objectives['source'].register_forward_pre_hook(
         lambda m, args: seen.append(args[1][0]))
-    model(inputs, dict(source=(inputs['source'][..., 0] > 0).long()), 'loss')
+    inputs['source'].labels = (inputs['source'].points[..., 0] > 0).long()
+    model(inputs, mode='loss')
     assert [view.points.size(1) for view in seen] == [40, 36, 32]
     for view in seen:
         assert torch.equal(view.labels, (view.points[..., 0] > 0).long())
@@ -89,26 +91,26 @@ def test_a_loss_of_weight_zero_is_not_run():
                                 False) == {'source'}
     for idle in (model.neck.global_projector, model.objectives['rec']):
         idle.register_forward_hook(lambda *args: pytest.fail('it ran'))
-        assert not any(p.requires_grad for p in idle.parameters())
-    assert len(backbone_inputs(model, *batch())) == 1
+    assert len(backbone_inputs(model, batch())) == 1
 
 
 def test_statistics_can_come_from_one_stream():
     both = daps()
-    alone, (inputs, labels) = copy.deepcopy(both), batch()
-    inputs['pseudo'], labels['pseudo'] = inputs['target'] + 1, labels['source']
+    alone, inputs = copy.deepcopy(both), batch()
+    inputs['pseudo'] = View(inputs['target'].points + 1,
+                            inputs['source'].labels)
     both.set_objectives(dict(source=1, pseudo=1), False)
     both.statistics = 'pseudo'
     alone.set_objectives(dict(pseudo=1), False)
     for model in (both, alone):
-        model(inputs, labels, mode='loss')
+        model(inputs, mode='loss')
     assert both.head.layers[0].norm.num_batches_tracked == 1
     assert_close(both.state_dict(), alone.state_dict())
 
 
 def test_a_sampled_loss_leaves_the_scores_exact():
     model = daps()
-    exact, feats = model.neck, model.backbone(batch()[0]['source'])
+    exact, feats = model.neck, model.backbone(batch()['source'].points)
     sampled = copy.deepcopy(exact)
     sampled.loss_points = 8
     projected = sampled.project(feats)

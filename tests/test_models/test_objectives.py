@@ -38,8 +38,8 @@ def test_an_even_loss_averages_within_classes_but_not_for_pseudo_labels():
     logits = torch.tensor([[[.9, .1], [.5, .5], [.2, .8], [.7, .3]]]).log()
     labels = torch.tensor([[0, 0, 1, -1]])
     true, pseudo = (
-        loss_with(sv.LabelObjective(even=True, streams=[stream]), logits,
-                  labels=labels) for stream in ('source', 'pseudo'))
+        loss_with(sv.LabelObjective(even=True), logits, labels=labels,
+                  guessed=guessed) for guessed in (False, True))
     assert true == pytest.approx(-(math.log(.9 * .5) / 2 + math.log(.8)) / 2)
     assert pseudo == pytest.approx(-math.log(.9 * .5 * .8) / 3)
 

@@ -68,7 +68,7 @@ def test_bending_moves_points_but_keeps_neighbours_together():
 
 
 def test_a_tilt_is_rigid_and_within_its_limit():
-    axes = poses.tilt(torch.eye(3).repeat(500, 1, 1), 0.5)
+    axes = poses.tilt(View(torch.eye(3).repeat(500, 1, 1)), 0.5).points
     assert_close(axes @ axes.mT, torch.eye(3).expand_as(axes))
     assert 0.45 < axes[:, 2, 2].min().acos() <= 0.5
     before = numbered()
@@ -89,7 +89,7 @@ def test_a_swing_parts_two_legs_that_stand_side_by_side():
     height = torch.linspace(-0.95, 0.95, 60)
     legs = torch.cat([torch.stack([0 * height + x, 0 * height, height], 1)
                       for x in (-0.1, 0.1)])
-    posed = poses.swing(legs.repeat(50, 1, 1), 1.5)
+    posed = poses.swing(View(legs.repeat(50, 1, 1)), 1.5).points
     assert (posed[:, 0] - posed[:, 60]).norm(dim=-1).median() > 0.3
     steps = posed.view(50, 2, 60, 3).diff(dim=2).norm(dim=-1)
     assert steps.median() == pytest.approx(1.9 / 59, rel=0.02)

@@ -8,6 +8,10 @@ from torch.testing import assert_close
 from mmdas import ops
 
 
+def square_up(points):
+    return points @ ops.own_heading(points)
+
+
 def sofa():
     """A long seat along x with its back at +y, and one arm, at +x."""
     seat, back, arm = torch.rand(3, 300, 3, dtype=torch.float64)
@@ -35,25 +39,23 @@ def headings(cloud, results):
 @pytest.mark.parametrize('size', [1e-3, 1, 1e3])
 def test_a_sofa_is_turned_back_from_any_heading(size):
     cloud = sofa() * size
-    results = ops.square_up(turned(cloud, range(0, 360, 7)))
+    results = square_up(turned(cloud, range(0, 360, 7)))
     assert headings(cloud, results).abs().max() < 5
 
 
 def test_a_mirror_image_stays_one():
     cloud = sofa() * torch.tensor([-1, 1, 1])
-    results = ops.square_up(turned(cloud, range(0, 360, 50)))
+    results = square_up(turned(cloud, range(0, 360, 50)))
     assert headings(cloud, results).abs().max() < 5
 
 
 def test_a_square_box_is_aligned_by_its_walls():
     side = torch.linspace(-1, 1, 8, dtype=torch.float64)
     box = torch.tensor(list(itertools.product(side, side, side)))
-    angles = headings(box, ops.square_up(turned(box, range(0, 90, 11))))
+    angles = headings(box, square_up(turned(box, range(0, 90, 11))))
     assert ((angles + 45) % 90 - 45).abs().max() < 2
 
 
-def test_further_channels_are_kept_and_a_single_spot_stays_finite():
-    points = torch.cat([torch.ones(2, 8, 3), torch.rand(2, 8, 2)], dim=-1)
-    result = ops.square_up(points)
-    assert result[..., 2:].equal(points[..., 2:])
-    assert_close(result[..., :2].square().sum(-1), torch.full((2, 8), 2.0))
+def test_a_single_spot_stays_finite():
+    assert_close(square_up(torch.ones(2, 8, 3))[..., :2].square().sum(-1),
+                 torch.full((2, 8), 2.0))

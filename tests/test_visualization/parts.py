@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from mmdas.datasets import DomainDataset
+from mmdas.engine.prediction import Predictions
 from mmdas.models import CloudClassifier, PartSegmentor
-from mmdas.visualization.predicted import Predicted
 
 
 def load(path, classes):
@@ -32,8 +32,8 @@ def tiny_model(num_classes, neck=True, segments=False, seed=0):
 
 def predicted(dataset, scores):
     features = np.random.default_rng(0).normal(size=(len(scores), 4))
-    return Predicted.of(dataset, np.arange(len(scores)), np.array(scores),
-                        features)
+    return Predictions(dataset, np.arange(len(scores)), np.array(scores),
+                       features)
 
 
 def section(page, name):

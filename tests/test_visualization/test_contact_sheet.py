@@ -6,7 +6,7 @@ from PIL import Image
 
 from mmdas.datasets import Domain
 from mmdas.errors import MMDASError
-from mmdas.visualization import colours
+from mmdas.palette import class_colours
 from mmdas.visualization.contact_sheet import (
     contact_sheet,
     write_contact_sheet,
@@ -33,7 +33,7 @@ def test_parts_have_their_colours(write_domain):
         write_domain('bodies', [np.arange(32) % 2], ['arm', 'leg']))
     sheet = contact_sheet(domain)
     assert [name for name, _ in sheet.legend] == ['arm', 'leg']
-    assert (sheet.clouds[0].colours == colours.class_colours(2)[
+    assert (sheet.clouds[0].colours == class_colours(2)[
         domain.labels(['arm', 'leg'])[0]]).all()
 
 

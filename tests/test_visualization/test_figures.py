@@ -6,13 +6,14 @@ from mmdas.models import DAPSNeck, Objective, View
 from mmdas.visualization import examples, probes
 from mmdas.visualization.feature_map import embed
 from mmdas.visualization.gallery import MAX_POINTS, Cloud, Gallery
+from mmdas.visualization.predicted import example_rows
 
 from .parts import load, predicted, tiny_model
 
 
 def test_kept_points_are_those_of_the_last_training_pass():
     model, points = tiny_model(2), torch.randn(3, 32, 3)
-    masks = probes.kept_mask(model, model.backbone, points)
+    masks = probes.kept_mask(model, model.backbone, View(points))
     assert model.training
 
     *_, last = model.eval()._passes(dict(target=View(points)),
@@ -44,7 +45,7 @@ def test_examples_cover_rare_classes(write_domain):
     labels, names = [0] * 20 + [1, 2], ['a', 'b', 'c']
     target = predicted(load(write_domain('scans', labels, names), names),
                        np.eye(3)[[0] * 22])
-    assert target.truth[target.examples(4)].tolist() == [0, 1, 2, 0]
+    assert target.truth[example_rows(target, 4)].tolist() == [0, 1, 2, 0]
 
 
 def test_views_of_a_shape_share_their_frame():

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from mmdas.apis.outcome import Outcome
+import torch
 from mmengine.config import Config
 from mmengine.runner import Runner
 from PIL import Image
@@ -57,8 +57,10 @@ def test_predictions_return_to_their_clouds(write_domain, tmp_path,
     runner = runner_for(model, dataset, tmp_path)
     runner.test()
 
+    clouds = torch.from_numpy(dataset.domain.points(np.arange(8)))
     np.testing.assert_allclose(
-        drawn[0].features, Outcome.of(model, dataset).features, atol=1e-5)
+        drawn[0].features,
+        model.eval().backbone(clouds)['global_feat'].detach(), atol=1e-5)
     for backbone, on in ((hook._sampling_backbone(runner), False),
                          (model.backbone, True)):
         assert {m.enabled for m in backbone.modules()

@@ -3,10 +3,11 @@ import re
 import numpy as np
 import pytest
 import torch
-from mmdas.apis.outcome import Outcome
 
 from mmdas.apis.report import write_run_report
-from mmdas.models import Objective
+from mmdas.engine.prediction import Predictions
+from mmdas.models import Objective, View
+from mmdas.palette import class_colours
 from mmdas.visualization import colours, probes
 
 from .parts import clouds, load, section, tiny_model, words
@@ -17,8 +18,8 @@ CLASSES = ['bed', 'chair', 'lamp']
 def outcome(dataset, labels):
     scores = np.eye(len(dataset.classes))[labels] * 0.7
     features = np.random.default_rng(0).normal(size=(len(labels), 4))
-    return Outcome(dataset, np.arange(len(labels)),
-                   scores + 0.3 / scores.shape[-1], features.repeat(4, 1))
+    return Predictions(dataset, np.arange(len(labels)),
+                       scores + 0.3 / scores.shape[-1], features.repeat(4, 1))
 
 
 @pytest.fixture
@@ -70,7 +71,7 @@ def test_page_shows_a_labelled_run(write_domain, report):
 
     # The neck chooses with the backbone that it was trained with.
     rows = re.findall(r'scans.h5\[(\d)\]', section(page, 'kept_points'))
-    points = torch.stack([target.points(int(row)) for row in rows])
+    points = View(torch.from_numpy(target.domain.points(np.int64(rows))))
     shown = [np.isclose(rgb, colours.BLUE).all(1)
              for _, rgb in clouds(section(page, 'kept_points'))[6:]]
     assert (shown == probes.kept_mask(model, earlier.backbone, points)).all()
@@ -112,8 +113,9 @@ def test_parts_show_truth_before_and_after(write_domain, report):
     expected = [target.labels[0], [1] * 32, [2] * 32]
     shown = clouds(section(page, 'parts'))[:3]
     for labels, (points, rgb) in zip(expected, shown, strict=True):
-        np.testing.assert_allclose(rgb, colours.class_colours(3)[labels])
-        assert np.corrcoef(points[:, 0], target.points(0)[:, 0])[0, 1] > 0.999
+        np.testing.assert_allclose(rgb, class_colours(3)[labels])
+        given = target.domain.points(0)
+        assert np.corrcoef(points[:, 0], given[:, 0])[0, 1] > 0.999
     assert 'Mean IoU' in words(page)
 
 

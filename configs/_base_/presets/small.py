@@ -15,7 +15,8 @@ by_type = dict(
         num_samples=12,
         gf_channels=[[32], [32], [64], [64]],
         fa_channels=[256],
-        adapter_channels=16),
+        adapter_channels=16,
+        t_net=False),
     PointNet=dict(
         channels=[64, 64, 64, 128], global_channels=256, adapter_channels=16),
     PointNeXt=dict(

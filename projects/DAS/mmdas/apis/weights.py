@@ -36,8 +36,8 @@ def load_what_fits(model: Any, path: str, classes: list[str]) -> str:
                if key not in weights}
     weights = {key: x for key, x in weights.items()
                if key.rpartition('.')[0] not in misfits}
-    if not any(key.startswith('backbone.') and x.dim() > 1
-               for key, x in weights.items()):
+    if not any(key.startswith('backbone.') and '.adapters.' not in key
+               and x.dim() > 1 for key, x in weights.items()):
         theirs = contents['meta']['model']['backbone']['type']
         raise MMDASError(
             f'--init {path}: no layer of its backbone ({theirs}, '

@@ -53,7 +53,7 @@ class DomainDataset(Dataset):
         self.transforms = list(map(TRANSFORMS.build, self.transform_configs))
         self.classes, self.open_set, self.only = list(classes), open_set, only
         if not lazy_init:
-            len(self)
+            self.options['task'] = self.task.name
 
     @cached_property
     def domain(self) -> Domain:
@@ -89,11 +89,11 @@ class DomainDataset(Dataset):
 
     @property
     def metainfo(self) -> dict:
-        """The task, the model's class names, and whether the last is
-        ``unknown``."""
+        """The model's class names, whether the last is ``unknown``, and the
+        task if it is known yet."""
         return dict(classes=self.classes + [UNKNOWN] * self.open_set,
                     open_set=self.open_set,
-                    task=self.options.get('task') or self.task.name)
+                    task=self.options.get('task'))
 
     def _inputs(self, cloud: Cloud) -> dict[str, torch.Tensor]:
         arrays = dict(points=cloud.xyz)

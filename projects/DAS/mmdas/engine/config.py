@@ -101,7 +101,7 @@ def _apply_method(cfg: Config, recipe: Config, task: Task) -> None:
         raise MMDASError(f'{about.name} classifies whole clouds, and these '
                          'data label points. Choose another method.')
     if recipe.model.type == 'CloudClassifier' != task.model['type']:
-        recipe.model.update(copy.deepcopy(task.model))
+        recipe.model = {**recipe.model, **copy.deepcopy(task.model)}
     cfg.method = about
     if 'custom_imports' in recipe:
         cfg.custom_imports = recipe.custom_imports

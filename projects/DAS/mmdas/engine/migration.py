@@ -22,8 +22,9 @@ def upgrade(contents: dict) -> dict:
         meta['dataset_meta']['task'] = (
             'segmentation' if meta['model']['type'] == 'PartSegmentor' else
             'classification')
-    if contents.get('identity', {}).pop('model.backbone.square_up', False):
-        contents['identity']['model.align.type'] = _YAW
+    identity = contents.get('identity', {})
+    if identity.pop('model.backbone.square_up', False):
+        identity['model.align.type'] = _YAW
     if saved := contents.get('pseudo_labels'):
         labels = saved.pop('labels')
         saved['selections'] = dict(pseudo=[labels, None]) if labels else {}

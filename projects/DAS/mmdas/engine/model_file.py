@@ -70,6 +70,7 @@ def read_model_file(path: str | Path) -> dict:
     contents = safe_load(path)
     try:
         version = int(contents['meta']['format_version'])
+        upgrade(contents)
     except Exception as error:
         raise MMDASError(
             f'{path} is not an MMDAS model, or is damaged. Give the model.pth '
@@ -78,7 +79,7 @@ def read_model_file(path: str | Path) -> dict:
         raise MMDASError(
             f'{path} has format version {version}, and this MMDAS reads up '
             f'to {FORMAT_VERSION}. Upgrade MMDAS.')
-    return upgrade(contents)
+    return contents
 
 
 def read_weights(path: str, trusted: bool) -> dict:

@@ -20,6 +20,7 @@ READ = frozenset(inspect.signature(Runner).parameters) - {'cfg'} | {
     'domains', 'fields', 'init_from', 'num_points', 'quiet', 'report',
     'stages', 'start_from', 'streams'
 }
+_OF_THE_DATA = ('num_points', 'fields', 'streams', 'domains')
 # Settings of the whole run, and what a stage has in their place.
 _IN_STAGES = {'optim_wrapper.optimizer.lr': 'lr',
               'train_dataloader.batch_size': 'batch_size'}
@@ -87,12 +88,9 @@ def _place_new_stages(cfg: Config, written: list[str], old: list[str]) -> None:
 
 def _spread(cfg: Config) -> None:
     """Move the top-level keys of the data to where they are read."""
-    for key in ('num_points', 'fields', 'streams', 'domains'):
-        if key not in cfg:
+    for key in _OF_THE_DATA:
+        if key not in cfg or 'method' not in cfg:
             continue
-        if 'method' not in cfg:
-            raise MMDASError(f'`{key}` sets up only the datasets of MMDAS. '
-                             "Set it in this config's own pipeline.")
         value = cfg.pop(key)
         if isinstance(value, dict):
             cfg.merge_from_dict({f'train_dataloader.dataset.{key}': value})
@@ -151,6 +149,9 @@ def lay(cfg: Config, options: dict, where: str) -> None:
         where (str): Names the layer in an error.
     """
     refuse_unread(options, READ, where)
+    if 'method' not in cfg and (keys := set(options) & set(_OF_THE_DATA)):
+        raise MMDASError(f'`{min(keys)}` sets up only the datasets of MMDAS. '
+                         "Set it in this config's own pipeline.")
     given = merge(cfg, options)
     if given.get('param_scheduler') and cfg.get('stages'):
         raise MMDASError(f'{where} sets param_scheduler, but the `stages` '

@@ -113,13 +113,16 @@ class TaskModel(BaseModel):
             return nullcontext()
         return unrecorded_statistics(self)
 
+    def as_view(self, inputs: Tensor) -> View:
+        """Split ``View.inputs`` (B, N, 3 + F) into points and fields."""
+        points, *values = (inputs.split([3, *self.fields.values()], -1)
+                           if self.fields else [inputs])
+        return View(points, fields=dict(zip(self.fields, values, strict=True)))
+
     def extract_feat(self, clouds: View | Tensor) -> dict:
-        """Run the backbone on a view, or on its ``inputs`` (B, N, 3 + F)."""
+        """Run the backbone on a view, or on its ``inputs``."""
         if isinstance(clouds, Tensor):
-            points, *values = (clouds.split([3, *self.fields.values()], -1)
-                               if self.fields else [clouds])
-            clouds = View(points,
-                          fields=dict(zip(self.fields, values, strict=True)))
+            clouds = self.as_view(clouds)
         return self.backbone(
             (self.align(clouds) if self.align else clouds).inputs)
 

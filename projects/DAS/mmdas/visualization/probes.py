@@ -134,7 +134,7 @@ def illustration(model: TaskModel, backbone: nn.Module, name: str,
     objective: Any = model.objectives[name]
     rows = example_rows(target, 4)
     with _probing(model, backbone):
-        views = objective.illustrate(model, _batch(model, target, rows))
+        views = objective.illustrate(model, _batch(model, target, rows).inputs)
     painted, legend = _paint([_array(c) for _, c in views.values()])
     cells = [
         Cloud(_array(points[i]), rgb[i], title, target.name(row))

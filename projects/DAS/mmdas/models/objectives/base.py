@@ -17,6 +17,9 @@ class Model(Protocol):
     #: The finished share of the current stage, from 0 to 1.
     progress: float
 
+    def as_view(self, inputs: Tensor) -> View:
+        """Split a backbone's input into points and fields."""
+
     def extract_feat(self, clouds: View | Tensor) -> dict:
         """Run the backbone."""
 

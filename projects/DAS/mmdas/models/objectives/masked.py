@@ -38,10 +38,10 @@ class MaskedObjective(Objective):
         """Give points and colours for the truth and for the head's output."""
         raise NotImplementedError
 
-    def illustrate(self, model: Model, clouds: View) -> dict[str, Picture]:
+    def illustrate(self, model: Model, points: Tensor) -> dict[str, Picture]:
         """Show the task on some clouds, as points and colours by caption."""
         assert self.corruption is not None
-        view = self.corruption(clouds)
+        view = self.corruption(model.as_view(points))
         truth, predicted = self.pictures(
             view, self.head(model.extract_feat(view)))
         return {
