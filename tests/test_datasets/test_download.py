@@ -1,5 +1,9 @@
+import hashlib
 import os
 import shutil
+import struct
+import zlib
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -63,19 +67,37 @@ def test_bad_archive_leaves_no_data_folder(tmp_path, drive, end, cause):
     assert os.listdir(tmp_path / 'data') == ['PointDA_data.archive']
 
 
-def test_rar_waits_for_an_extractor(tmp_path, drive, monkeypatch):
-    serve(drive, b'Rar!\x1a\x07\x00')
-    unrar = tmp_path / 'unrar'
-    script = f'#!/bin/sh\n{shutil.which("mkdir")} -p PointSegDAdataset/mit\n'
-    monkeypatch.setenv('PATH', str(tmp_path))
-    with pytest.raises(DataError, match='Install one of unrar'):
-        download('pointsegda', tmp_path / 'data')
+def test_archive_with_another_checksum_is_refused(tmp_path, drive,
+                                                  monkeypatch):
+    data = pack(tmp_path, 'PointDA_data')
+    monkeypatch.setitem(ARCHIVES, 'pointda', replace(
+        ARCHIVES['pointda'], checksum=hashlib.sha256(data).hexdigest()))
+    serve(drive, data + b'x')
+    with pytest.raises(DataError, match='does not match'):
+        download('pointda', tmp_path / 'data')
+    assert not os.listdir(tmp_path / 'data')
 
-    unrar.write_text(script)
-    unrar.chmod(0o755)
+    serve(drive, data)
+    assert (download('pointda', tmp_path / 'data') / 'domain').is_dir()
 
-    assert (download('pointsegda', tmp_path / 'data') / 'mit').is_dir()
-    assert drive.call_count == 1
+
+def rar(name, data):
+    """Pack one file, uncompressed, as RAR 4 does."""
+    def block(kind, flags, body):
+        rest = struct.pack('<BHH', kind, flags, 7 + len(body)) + body
+        return struct.pack('<H', zlib.crc32(rest) & 0xFFFF) + rest
+
+    entry = struct.pack('<IIBIIBBHI', len(data), len(data), 3,
+                        zlib.crc32(data), 0x50210000, 20, 0x30, len(name),
+                        0o100644) + name
+    return (b'Rar!\x1a\x07\x00' + block(0x73, 0, bytes(6))
+            + block(0x74, 0x8000, entry) + data)
+
+
+def test_rar_is_unpacked(tmp_path, drive):
+    serve(drive, rar(b'PointSegDAdataset\\mit\\a.xyz', b'1 2 3'))
+    folder = download('pointsegda', tmp_path)
+    assert (folder / 'mit/a.xyz').read_text() == '1 2 3'
 
 
 def test_unknown_benchmark_lists_the_known(tmp_path):

@@ -1,5 +1,6 @@
 import pytest
 
+from mmdas.datasets import ledger
 from mmdas.datasets.folders import Entry, list_domain, list_files
 from mmdas.errors import DataError
 
@@ -35,9 +36,18 @@ def touch(root, names):
      'test_0.h5': (None, 'test'), 'training_objectdataset.h5': (None, 'train'),
      'val.npz': (None, 'val')},
     {'bed/test_1.h5': ('bed', None)},
+    {'bent/a.ply': ('bent', None), 'valid/a.ply': ('valid', None)},
+    {'control/a.ply': ('control', None), 'test/a.ply': ('test', None)},
+    {'bent/test/a.ply': ('bent', 'test'), 'valid/val/a.ply': ('valid', 'val')},
+    {'test/valid/a.ply': ('valid', 'test'), 'train/a/a.ply': ('a', 'train')},
+    {'bed/1/coord.npy': ('bed', None)},
+    {'train/room1/coord.npy': (None, 'train')},
+    {'sequences/08/velodyne/0.bin': (None, None)},
 ], ids=['flat', 'classes', 'splits above', 'splits below', 'splits alone',
         'train alone', 'vehicles', 'vehicles above', 'vehicles below',
-        'shards', 'h5 in a class'])
+        'shards', 'h5 in a class', 'class called valid', 'class called test',
+        'valid above', 'valid below', 'Pointcept classes', 'Pointcept scenes',
+        'SemanticKITTI'])
 def test_folder_shapes(tmp_path, expected):
     touch(tmp_path, reversed(expected))
     for folder in {tmp_path, *((tmp_path / n).parent for n in expected)}:
@@ -45,6 +55,21 @@ def test_folder_shapes(tmp_path, expected):
 
     assert list_domain(tmp_path) == [
         Entry(tmp_path / name, *place) for name, place in expected.items()]
+
+
+def test_text_that_holds_points_is_a_cloud_by_any_name(tmp_path):
+    clouds = ['info.csv', 'license_plate.txt', 'test.txt']
+    for name in clouds:
+        (tmp_path / name).write_text('x,y,z\n' + '1.5,2,3\n' * 9)
+    (tmp_path / 'train.txt').write_text('chair_1\nchair_2\n')
+    (tmp_path / 'mine.csv').write_text('file,label\na.ply,bed\nb.ply,bed\n')
+    (tmp_path / 'b.dat').touch()
+
+    with ledger.keep() as account:
+        assert [path.name for path in list_files([tmp_path])] == clouds
+
+    assert 'not a 3D format: b.dat;' in str(account)
+    assert 'notes or lists: mine.csv, train.txt)' in str(account)
 
 
 def test_single_file_is_the_whole_domain(tmp_path):

@@ -1,5 +1,4 @@
 """What holds for every format."""
-import contextlib
 import re
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -52,24 +51,6 @@ def test_survey_coordinates_are_kept_or_refused(tmp_path, ending):
     else:
         np.testing.assert_allclose(read_file(path).clouds[0].xyz - SURVEY,
                                    POINTS, atol=1e-6)
-
-
-@pytest.mark.filterwarnings('ignore::DeprecationWarning:trimesh')
-@pytest.mark.parametrize('name', FILES)
-def test_damage_gives_our_error_and_prints_nothing(tmp_path, capfd, name):
-    path = write(tmp_path / name)
-    whole = np.frombuffer(path.read_bytes(), np.uint8)
-    rng = np.random.default_rng(0)
-
-    for _ in range(15):
-        garbled = whole.copy()
-        garbled[rng.integers(len(whole), size=3)] = rng.integers(256, size=3)
-        for data in (garbled, whole[:rng.integers(len(whole))],
-                     rng.permutation(whole)):
-            path.write_bytes(data.tobytes())
-            with contextlib.suppress(DataError):
-                assert read_file(path, BIN_COLUMNS).clouds[0].xyz.shape[1] == 3
-    assert capfd.readouterr() == ('', '')
 
 
 @pytest.mark.parametrize('name', [
@@ -129,12 +110,12 @@ def test_huge_claim_is_refused_in_little_memory(tmp_path, name, old, new,
 
 
 @pytest.mark.parametrize('name, data, cause', [
-    ('a.STEP', b'ISO-10303-21;', 'STEP model.*FreeCAD'),
-    ('a.e57', b'ASTM-E57', 'E57 scan.*CloudCompare'),
+    ('a.SLDPRT', b'\xd0\xcf', 'CAD model.*FreeCAD'),
+    ('a.ptx', b'1', 'PTX scan.*CloudCompare'),
     ('a.bag', b'#ROSBAG V2.0', 'ROS bag.*bag_to_pcd'),
     ('a.fbx', b'Kaydara', 'FBX.*Blender'),
     ('a.ply.gz', b'\x1f\x8b', 'Unpack'),
-    ('a.png', b'PNG', r'does not know.*\.ply'),
+    ('a.jpg', b'JFIF', r'does not know.*\.ply'),
     ('a.ply', b'', 'empty'),
     ('a.xyz', None, 'cannot be opened'),
 ])

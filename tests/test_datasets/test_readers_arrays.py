@@ -100,7 +100,6 @@ def test_class_names_come_from_the_file_or_from_beside_it(tmp_path):
 
 
 @pytest.mark.parametrize('arrays, cause', [
-    (dict(points=XYZ), 'stack of clouds or one organised scan'),
     (dict(a=POINTS, b=POINTS), 'which of its arrays'),
     ({'train/data': XYZ, 'test/data': XYZ}, "several arrays called 'data'"),
     (dict(data=XYZ, label=[0, 1]), r'shape \(2,\) for 4 clouds'),

@@ -136,7 +136,7 @@ def test_glb_of_points(tmp_path):
 
 
 @pytest.mark.parametrize('options, cause', [
-    (dict(extensionsRequired=['KHR_draco_mesh_compression']), 'Draco'),
+    (dict(extensionsRequired=['EXT_meshopt_compression']), 'meshopt'),
     (dict(extensionsUsed=['EXT_mesh_gpu_instancing']), 'instancing'),
     (dict(nodes=[dict(children=[1]), dict(mesh=0, children=[0])]), 'loop'),
     (dict(nodes=[dict()]), 'no mesh'),

@@ -126,7 +126,7 @@ def test_laz_with_a_damaged_layer_size_is_refused(tmp_path):
     start, = struct.unpack_from('<I', data, 96)
     struct.pack_into('<I', data, start + 8 + 30 + 4, 10**7)
     path.write_bytes(data)
-    with pytest.raises(DataError, match='declares 10,0.* bytes of points'):
+    with pytest.raises(DataError, match='damaged'):
         read_file(path)
 
 

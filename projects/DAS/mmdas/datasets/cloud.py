@@ -15,11 +15,13 @@ class Cloud:
             range, ``normals`` (n, 3), and ``label`` (n,), whole numbers with
             −1 for none. Other fields keep the file's name and type.
         id (str): Its file and, in a stack, its row, as in ``test.h5[12]``.
+        unit (str | None): The unit of length, where its file states one.
     """
 
     xyz: np.ndarray
     fields: dict[str, np.ndarray] = field(default_factory=dict)
     id: str = ''
+    unit: str | None = None
 
     def __len__(self) -> int:
         return len(self.xyz)

@@ -1,7 +1,5 @@
 """Fetching and unpacking the official benchmarks."""
 import os
-import shutil
-import subprocess
 import tarfile
 import tempfile
 import zipfile
@@ -18,10 +16,12 @@ class Archive:
     Attributes:
         drive_id (str): The ID of the file.
         folder (str): The folder in it that holds the domains.
+        checksum (str | None): As pooch takes it, such as ``sha256:…``.
     """
 
     drive_id: str
     folder: str
+    checksum: str | None = None
 
     @property
     def url(self) -> str:
@@ -36,10 +36,6 @@ ARCHIVES = {
     'pointsegda': Archive('1dkU-8Y8K7yZaZjwelVUsxAbBf7JmOX9j',
                           'PointSegDAdataset'),
 }
-
-# Programs that unpack RAR into the working directory, and their arguments.
-_RAR_TOOLS = {'unrar': ['x', '-y'], 'bsdtar': ['-xf'], 'unar': ['-D'],
-              '7zz': ['x', '-y'], '7z': ['x', '-y']}
 
 
 def download(name: str, root: Path) -> Path:
@@ -70,8 +66,7 @@ def download(name: str, root: Path) -> Path:
     try:
         root.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=root, prefix='.unpack-') as work:
-            if not packed.exists():
-                _fetch(archive, Path(work) / 'archive', root).rename(packed)
+            _fetch(archive, packed)
             _unpack(packed, Path(work))
             # Renaming a folder fails rather than replace one with files.
             _find_folder(Path(work), archive.folder, packed).rename(target)
@@ -87,52 +82,45 @@ def _has_files(folder: Path) -> bool:
     return folder.is_dir() and bool(os.listdir(folder))
 
 
-def _fetch(archive: Archive, output: Path, root: Path) -> Path:
+def _fetch(archive: Archive, packed: Path) -> None:
     import gdown
+    import pooch
+
+    def from_drive(url: str, output: str, _: object) -> None:
+        gdown.download(url=url, output=output)
 
     try:
-        gdown.download(url=archive.url, output=str(output))
-        output.stat()  # older releases of gdown fail without raising
+        pooch.retrieve(archive.url, archive.checksum, packed.name,
+                       packed.parent, downloader=from_drive)
     except Exception as error:
         raise DataError(
             f'Cannot download {archive.folder} ({str(error).strip()}). Fetch '
             f'{archive.url} in a browser and unpack it to '
-            f'{root / archive.folder}.') from error
-    return output
+            f'{packed.parent / archive.folder}.') from error
 
 
 def _unpack(packed: Path, folder: Path) -> None:
-    with packed.open('rb') as stream:
-        if stream.read(4) == b'Rar!':
-            return _unpack_rar(packed, folder)
+    import rarfile
+
     try:
-        if zipfile.is_zipfile(packed):
-            shutil.unpack_archive(packed, folder, 'zip')
+        if rarfile.is_rarfile(packed):
+            with rarfile.RarFile(packed) as rar:
+                rar.extractall(folder)
+        elif zipfile.is_zipfile(packed):
+            with zipfile.ZipFile(packed) as archive:
+                archive.extractall(folder)
         else:
             with tarfile.open(packed) as tar:
                 tar.extractall(folder, filter='data')
+    except rarfile.RarCannotExec as error:
+        raise DataError(
+            f'{packed} is a RAR archive. Install unrar or bsdtar and run this '
+            'again; the archive will not be fetched twice.') from error
     except OSError:
         raise
     except Exception as error:
         raise DataError(f'{packed} is damaged, or not a ZIP, TAR or RAR '
                         'archive. Delete it and try again.') from error
-
-
-def _unpack_rar(packed: Path, folder: Path) -> None:
-    tool = next(filter(shutil.which, _RAR_TOOLS), None)
-    if tool is None:
-        raise DataError(
-            f'{packed} is a RAR archive. Install one of '
-            f'{", ".join(_RAR_TOOLS)} and run this again; the archive will '
-            'not be fetched twice.')
-    result = subprocess.run(
-        [tool, *_RAR_TOOLS[tool], str(packed.resolve())], cwd=folder,
-        stdin=subprocess.DEVNULL, capture_output=True, text=True,
-        errors='replace')
-    if result.returncode:
-        raise DataError(
-            f'{tool} cannot unpack {packed} ({result.stderr.strip()[-200:]}). '
-            'Install unrar, or delete the archive and try again.')
 
 
 def _find_folder(work: Path, name: str, packed: Path) -> Path:

@@ -1,15 +1,18 @@
 """Listing the files of a domain, with the class and split of each."""
-import json
 import os
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote
 
 from ..errors import DataError
+from ..files import RECEIPTS, decode
+from . import ledger
 from .readers import has_3d_suffix
+from .readers.depth import IMAGE_SUFFIXES, why_no_cloud
+from .readers.dialect import count_numbers
+from .readers.formats import companions_of
 
 _SPLITS = {
     'train': 'train', 'training': 'train',
@@ -18,20 +21,23 @@ _SPLITS = {
 }
 _SYSTEM_FOLDERS = ('__MACOSX', '__pycache__', '@eaDir', '$RECYCLE.BIN',
                    'System Volume Information')
-# Notes and lists share their suffixes with clouds, so go by their names.
 _NOTES_AND_LISTS = re.compile(
-    r'((read_?me|licen[cs]e|copying|changelog|citation)([\W_]\D*)?'
+    r'(read_?me|licen[cs]e|copying|changelog|citation)([\W_]\D*)?'
     r'|notes?|info|credits|requirements|metadata|manifest|predictions'
     r'|labels|classes|categories|synsetoffset2category|(md5|sha\d+)sums?'
-    r'|(.*[_-])?(files|file_?list|(shape|class)_names))\.(txt|csv|tsv)'
-    r'|(modelnet\d+_)?(train|val|test)([_-]list)?\.txt', re.I)
+    r'|(.*[_-])?(files|file_?list|(shape|class)_names)'
+    r'|(modelnet\d+_)?(train|val|test)([_-]list)?', re.I)
 
 _TREES = """A domain is one of:
   cad/chair/a.obj            a folder for each class
   cad/train/chair/a.obj      with train/, val/ and test/ above the classes
   cad/chair/train/a.obj      or below them
-  scans/a.ply                a flat folder without labels (targets only)
+  cad/chair.obj              one file for each class
+  scans/a.ply                a flat folder, without labels or with --labels
   data/train.h5, test.h5     h5 files that hold clouds and labels"""
+
+#: The names of the folders that lead from a domain to a file.
+Parts = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ class Entry:
 
 
 def list_domain(path: Path) -> list[Entry]:
-    """List a domain's clouds and meshes in a fixed order, without strays.
+    """List a domain's clouds and meshes in a fixed order.
 
     Args:
         path (Path): A folder, or one file that is the whole domain.
@@ -59,24 +65,26 @@ def list_domain(path: Path) -> list[Entry]:
         DataError: If the path is missing or holds no cloud.
     """
     path = Path(path)
-    if path.is_file():
-        return [Entry(path)]
-    if not path.is_dir():
+    if not path.exists():
         raise DataError(f'{path}: no such file or folder. {_TREES}')
-    folders = list(_walk(path))
-    if not folders:
+    found = _search(path)
+    if not found:
         raise DataError(f'{path}: holds no point cloud or mesh. {_TREES}')
-
-    # Beside bus/ and car/, with no test/ in sight, train/ is a class.
-    top = {parts[0].lower() for parts, _ in folders if parts}
-    splits_above = len(top) == 1 or top & _SPLITS.keys() != {'train'}
+    if not path.is_dir():
+        return [Entry(path)]
+    trees = set(found.values())
+    above = _are_splits(trees)
+    below = _are_splits({parts[1:] for parts in trees})
     entries = []
-    for parts, files in folders:
-        label, split = _label_and_split(parts, splits_above)
-        entries += [
-            Entry(file, label, split or (None if label else _split_of(file)))
-            for file in files
-        ]
+    for file, parts in found.items():
+        first, second = (*parts, '', '')[:2]
+        if above and first.lower() in _SPLITS:
+            label, split = second, _SPLITS[first.lower()]
+        else:
+            label = first
+            split = _SPLITS.get(second.lower(), '') if below else ''
+        entries.append(Entry(file, label or None,
+                             split or (None if label else _split_of(file))))
     return entries
 
 
@@ -86,28 +94,31 @@ def list_files(paths: Sequence[Path]) -> list[Path]:
     Raises:
         DataError: If a path is missing or a folder holds no cloud.
     """
-    found = []
+    found: list[Path] = []
     for path in map(Path, paths):
         if not path.exists():
             raise DataError(f'{path}: no such file or folder. Check the path.')
-        if not path.is_dir():
-            found.append(path)
-            continue
-        inside = [file for _, files in _walk(path) for file in files]
-        if not inside:
+        if not (inside := _search(path)):
             raise DataError(
                 f'{path}: holds no point cloud or mesh. Give files such as '
                 '.ply, .pcd, .xyz or .obj, or a folder that has some.')
         found += inside
-    return found
+    # A shell's `*` gives a file's companions along with it.
+    return _without_companions(found) if paths[1:] else found
 
 
-def _label_and_split(parts: tuple[str, ...],
-                     splits_above: bool) -> tuple[str | None, str | None]:
-    first, second = (*parts, '', '')[:2]
-    if splits_above and first.lower() in _SPLITS:
-        first, second = second, first
-    return first or None, _SPLITS.get(second.lower())
+def _are_splits(trees: set[Parts]) -> bool:
+    """Tell whether `train` and the like are splits among these folders.
+
+    Beside `bus` and `car`, or `bent` and `broken`, a lone `train` or `valid`
+    is a class, unless the others recur inside it.
+    """
+    names = {parts[0].lower() for parts in trees if parts}
+    splits, others = names & _SPLITS.keys(), names - _SPLITS.keys()
+    inside = {parts[1].lower() for parts in trees
+              if parts[1:] and parts[0].lower() in splits}
+    kinds = set(map(_SPLITS.get, splits))
+    return not others or bool(others & inside) or kinds > {'train'}
 
 
 def _split_of(file: Path) -> str | None:
@@ -122,38 +133,88 @@ def _split_of(file: Path) -> str | None:
     return splits.pop() if len(splits) == 1 else None
 
 
-def _walk(
-    folder: Path, parts: tuple[str, ...] = (), above: tuple[Path, ...] = ()
-) -> Iterator[tuple[tuple[str, ...], list[Path]]]:
-    """Yield the names that lead to each folder with clouds, and its files."""
+def _search(path: Path) -> dict[Path, Parts]:
+    """Find the clouds at a path, and enter every file there in the ledger."""
+    found: dict[Path, Parts] = {}
+    for file, parts in _walk(path) if path.is_dir() else [(path, ())]:
+        if file != path and (reason := _why_ignored(file)):
+            ledger.enter(file, ledger.IGNORED, reason)
+        else:
+            ledger.enter(file, ledger.SEEN, 'not needed')
+            found[file] = parts
+    return {file: _without_own_folder(file, found[file])
+            for file in _without_companions(list(found))}
+
+
+def _without_companions(files: list[Path]) -> list[Path]:
+    others = {os.path.abspath(other) for file in files
+              for other in companions_of(file) if other != file}
+    for other in filter(os.path.isfile, sorted(others)):
+        ledger.enter(other, ledger.READ)
+    return [file for file in files if os.path.abspath(file) not in others]
+
+
+def _without_own_folder(file: Path, parts: Parts) -> Parts:
+    """Drop the folders that a layout gives to a cloud, and not to a class."""
+    suffix, last = file.suffix.lower(), ''.join(parts[-1:])
+    if (last, suffix) == ('velodyne', '.bin'):  # sequences/08/velodyne/0.bin
+        return tuple(part for part in parts[:-1] if not re.fullmatch(
+            r'dataset|sequences|\d+', part))
+    own = file.name == 'coord.npy' or (last == 'depth'
+                                       and suffix in IMAGE_SUFFIXES)
+    return parts[:-1] if own else parts
+
+
+def _walk(folder: Path, parts: Parts = (),
+          above: tuple[Path, ...] = ()) -> Iterator[tuple[Path, Parts]]:
+    """Yield the files under a folder, and the folders that are not entered."""
     real = folder.resolve()
     if real in above:  # a link back to a parent
         return
     try:
         with os.scandir(folder) as scan:
-            items = [(unicodedata.normalize('NFC', item.name), item.name,
-                      item.is_dir()) for item in scan
-                     if not item.name.startswith(('.', '~$'))]
+            items = sorted(
+                (item.is_dir() and not _is_hidden(item.name),
+                 unicodedata.normalize('NFC', item.name), item.name)
+                for item in scan if item.name != RECEIPTS)
     except OSError as error:
         raise DataError(f'{folder}: cannot be listed ({error.strerror}). '
                         'Check its permissions.') from error
-    items.sort()
-
-    names = [name for _, name, is_dir in items if not is_dir
-             and has_3d_suffix(name) and not _NOTES_AND_LISTS.fullmatch(name)]
-    buffers = {buffer for name in names if name.lower().endswith('.gltf')
-               for buffer in _buffers(folder / name)}
-    if files := [folder / name for name in names if name not in buffers]:
-        yield parts, files
-    for label, name, is_dir in items:
-        if is_dir and name not in _SYSTEM_FOLDERS:
+    for enter, label, name in items:
+        if enter:
             yield from _walk(folder / name, (*parts, label), (*above, real))
+        else:
+            yield folder / name, parts
 
 
-def _buffers(gltf: Path) -> list[str]:
-    """Name the .bin files that belong to a glTF scene."""
+def _is_hidden(name: str) -> bool:
+    return name.startswith(('.', '~$')) or name in _SYSTEM_FOLDERS
+
+
+def _why_ignored(file: Path) -> str | None:
+    suffix = file.suffix.lower()
+    if _is_hidden(file.name):
+        return 'hidden'
+    if suffix in IMAGE_SUFFIXES:
+        return why_no_cloud(file)
+    if not has_3d_suffix(file.name):
+        return 'not a 3D format'
+    if suffix in ('.csv', '.tsv', '.txt') and _is_note_or_list(file):
+        return 'notes or lists'
+    return None
+
+
+def _is_note_or_list(file: Path) -> bool:
+    """Tell these from clouds, whose suffixes they share, by their text."""
     try:
-        return [unquote(buffer.get('uri', '')).removeprefix('./')
-                for buffer in json.loads(gltf.read_bytes())['buffers']]
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return []  # reading the scene will report the damage
+        with open(file, 'rb') as stream:
+            lines = decode(stream.read(4096)).strip().splitlines()[-20:]
+    except OSError:
+        return False  # reading it reports the cause
+    rows = [re.findall(r'[^\s,;|"]+', line) for line in lines]
+    if file.with_name('velodyne').is_dir():  # calibration, poses and times
+        return True
+    if _NOTES_AND_LISTS.fullmatch(file.stem):
+        points = sum(count_numbers(row) == len(row) >= 3 for row in rows)
+        return points <= len(rows) / 2
+    return sum(any(map(has_3d_suffix, row)) for row in rows) > len(rows) / 2

@@ -1,20 +1,26 @@
 """NPY, NPZ and HDF5 files."""
 import math
+import os
+import re
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...errors import DataError
+from ...files import decode
 from .contents import Contents
-from .limits import check_complete
-from .named_arrays import as_cloud, as_names, from_named_arrays
+from .formats import register_format
+from .limits import check_complete, check_length
+from .named_arrays import POINT_NAMES, as_names, from_named_arrays
 
 # Deflate, the usual HDF5 filter, cannot shrink data by more than this.
 _MAX_COMPRESSION = 1100
-_NAMES = 'shape_names.txt'
+_POINTS_ENDING = re.compile(f'(?<![a-z])({"|".join(POINT_NAMES)})$', re.I)
+_FIELD_FILES = ('color', 'colors', 'colour', 'colours', 'rgb', 'normal',
+                'normals', 'intensity', 'strength', 'label', 'labels', 'seg',
+                'segment', 'segment20', 'segment200', 'instance')
 
 
 class _LazyNpy:
@@ -34,17 +40,47 @@ class _LazyNpy:
             raise DataError(
                 'holds pickled Python objects, which could run code when '
                 'loaded. Save the points as a plain (n, 3) array.')
-        check_complete(self.data_bytes // self.dtype.itemsize,
-                       math.prod(self.shape), 'values')
+        check_length(self.data_bytes,
+                     math.prod(self.shape) * self.dtype.itemsize, 'bytes')
         with self.file.open('rb') as stream:
             return np.lib.format.read_array(stream)[index]
 
 
+def _field_files(path: Path) -> dict[str, Path]:
+    """Find the fields of `coord.npy`, `a_points.npy` or `a.npy`."""
+    start, found = _POINTS_ENDING.subn('', os.path.splitext(path)[0])
+    return {name: Path(file) for name in _FIELD_FILES if os.path.isfile(
+        file := f'{start}{"" if found else "_"}{name}.npy')}
+
+
+@register_format('.npy', companions=lambda path: [
+    path.parent, *_field_files(path).values()])
 def read_npy(path: Path) -> Contents:
-    """Read an NPY file, which is always one cloud."""
-    return Contents([as_cloud(_LazyNpy(path, path.stat().st_size))])
+    """Read an NPY file, with the fields in the files beside it."""
+    files = _field_files(path)
+    arrays = {name: _LazyNpy(file, file.stat().st_size)
+              for name, file in dict(files, points=path).items()}
+    for name, file in files.items():
+        if arrays[name].shape[:1] not in ((), (1, ),
+                                          arrays['points'].shape[:1]):
+            raise DataError(f'has another length than {file.name}, which by '
+                            'its name holds a field of it. Rename one.')
+    return from_named_arrays(arrays)
 
 
+def _names_file(path: Path) -> list[Path]:
+    return [path.with_name('shape_names.txt')]
+
+
+def _shape_names(path: Path) -> tuple[str, ...] | None:
+    """Read the class names that ModelNet40 keeps beside its shards."""
+    listing, = _names_file(path)
+    if not listing.is_file():
+        return None
+    return as_names(decode(listing.read_bytes()).strip().splitlines())
+
+
+@register_format('.npz', companions=_names_file)
 def read_npz(path: Path) -> Contents:
     """Read one cloud or a stack from the arrays of an NPZ file."""
     with zipfile.ZipFile(path) as archive:
@@ -54,11 +90,10 @@ def read_npz(path: Path) -> Contents:
             for member in archive.infolist()
             if member.filename.endswith('.npy')
         }
-        return replace(
-            from_named_arrays(arrays, _shape_names(path), scans=True),
-            inputs=(path.with_name(_NAMES), ))
+        return from_named_arrays(arrays, _shape_names(path))
 
 
+@register_format('.h5', '.hdf5', companions=_names_file)
 def read_h5(path: Path) -> Contents:
     """Read one cloud or a stack from the datasets of an HDF5 file."""
     import h5py
@@ -77,13 +112,4 @@ def read_h5(path: Path) -> Contents:
             check_complete(size, declared, 'bytes')
         classes = (as_names(file.attrs['classes'])
                    if 'classes' in file.attrs else _shape_names(path))
-        return replace(from_named_arrays(arrays, classes, scans=False),
-                       inputs=(path.with_name(_NAMES), ))
-
-
-def _shape_names(path: Path) -> tuple[str, ...] | None:
-    """Read the class names that ModelNet40 keeps beside its shards."""
-    listing = path.with_name(_NAMES)
-    if not listing.is_file():
-        return None
-    return as_names(listing.read_text('utf-8-sig').strip().splitlines())
+        return from_named_arrays(arrays, classes)

@@ -1,20 +1,17 @@
 """Finding x, y and z among the columns of a table."""
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ...errors import DataError
 from ..cloud import Cloud
-from .fields import named_fields, unnamed_fields
+from .fields import named_fields, plain_name, unnamed_fields
 
-UNIT_IN_BRACKETS = re.compile(r'\(.*?\)|\[.*?\]')
 # Words that may stand beside an axis, as in `pos_x` or `X coordinate mm`.
 _FILLER = {'pos', 'position', 'point', 'points', 'pt', 'coord', 'coords',
            'coordinate', 'koordinate', 'vertex', 'location', 'world', 'global',
            'm', 'mm', 'cm', 'um', 'µm', 'in', 'inch', 'ft'}
-_PARAVIEW = {f'points{mark}{i}': axis
-             for mark in ':_' for i, axis in enumerate('xyz')}
+_PARAVIEW = {f'points {i}': axis for i, axis in enumerate('xyz')}
 _AXIS_NAMES = (('x', 'px', 'posx', 'easting', 'east', 'e'),
                ('y', 'py', 'posy', 'northing', 'north', 'n'),
                ('z', 'pz', 'posz', 'elevation', 'elev', 'height', 'h'))
@@ -38,8 +35,8 @@ def named_axes(names: Sequence[str]) -> list[int] | None:
 
 
 def _key_word(name: str) -> str:
-    name = UNIT_IN_BRACKETS.sub('', name).lower()
-    words = re.findall(r'[^\W_]+', _PARAVIEW.get(name, name))
+    name = plain_name(name)
+    words = _PARAVIEW.get(name, name).split()
     return ' '.join(word for word in words if word not in _FILLER)
 
 
@@ -49,6 +46,11 @@ def unnamed_axes(table: np.ndarray) -> slice:
         return slice(0, 3)
     head = table[np.isfinite(table[:, :4]).all(1), :4]
     whole = (head == np.round(head)).all(0)
+    if not whole[0] and _counts_time(head):
+        raise DataError(
+            f'has {table.shape[1]} unnamed columns, and the first rises '
+            'steadily, as a time does. Keep only x, y and z, or give them '
+            'those names in a header line.')
     if not whole[0] or len(head) < 2:
         return slice(0, 3)
     ids = np.unique(head[:, 0])
@@ -62,6 +64,14 @@ def unnamed_axes(table: np.ndarray) -> slice:
         f'has {table.shape[1]} unnamed columns, and the first holds repeated '
         'whole numbers, which could be x or a label. Keep only x, y and z, '
         'or name the columns in a header line.')
+
+
+def _counts_time(table: np.ndarray) -> bool:
+    """Tell whether the first column rises at every row, by steps alike."""
+    steps = np.diff(table[:, 0])
+    return bool(len(steps) >= 8 and steps.min() > 0
+                and np.ptp(np.percentile(steps, [25, 75]))
+                < np.median(steps) / 2)
 
 
 def as_coordinates(values: np.ndarray) -> np.ndarray:
@@ -98,3 +108,9 @@ def from_records(records: np.ndarray) -> Cloud:
     records = records.reshape(-1)
     return from_columns({name: records[name]
                          for name in records.dtype.names or ()})
+
+
+def text_records(rows: list[str], record: np.dtype) -> np.ndarray:
+    """Read lines of numbers between spaces as a structured array."""
+    return np.loadtxt((row.replace(',', '.') for row in rows), record,
+                      comments=None, ndmin=1)

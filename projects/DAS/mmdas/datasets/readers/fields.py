@@ -22,11 +22,12 @@ _COMPONENTS = dict(
             ('diffuse red', 'diffuse green', 'diffuse blue')),
     normals=(('nx', 'ny', 'nz'), ('normal x', 'normal y', 'normal z')))
 _NO_LABEL = 255
+BRACKETS = re.compile(r'\(.*?\)|\[.*?\]')
 
 
 def plain_name(name: str) -> str:
     """Drop a name's case, punctuation, unit and CloudCompare's `scalar_`."""
-    words = re.findall(r'[^\W_]+', re.sub(r'\(.*?\)|\[.*?\]', '', name))
+    words = re.findall(r'[^\W_]+', BRACKETS.sub('', name))
     return ' '.join(words).lower().removeprefix('scalar ')
 
 

@@ -1,42 +1,63 @@
-"""Choosing a file's reader, and turning every failure into one error."""
+"""The registry of formats, which turns every failure into one error."""
+import importlib.util
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ...errors import DataError, OutOfMemory
-from .arrays import read_h5, read_npy, read_npz
 from .contents import Contents
-from .gltf import read_gltf
-from .las import read_las
-from .limits import MAX_FILE_BYTES, check_count, check_precision
-from .meshes import read_obj, read_off, read_stl
-from .pcd import read_pcd
-from .ply import read_ply
-from .raw import read_bin
+from .limits import MAX_FILE_BYTES, check_count
+from .misreads import (
+    blank_markers,
+    check_degrees,
+    check_not_a_field,
+    check_precision,
+)
 from .refused import REFUSED
-from .text import read_text
+from .stacks import from_array
 
-_READERS: dict[str, Callable[[Path], Contents]] = {
-    '.glb': read_gltf,
-    '.gltf': read_gltf,
-    '.h5': read_h5,
-    '.hdf5': read_h5,
-    '.las': read_las,
-    '.laz': read_las,
-    '.npy': read_npy,
-    '.npz': read_npz,
-    '.obj': read_obj,
-    '.off': read_off,
-    '.pcd': read_pcd,
-    '.ply': read_ply,
-    '.stl': read_stl,
-    **dict.fromkeys(('.asc', '.csv', '.pts', '.tsv', '.txt', '.xyz', '.xyzi',
-                     '.xyzn', '.xyzrgb'), read_text),
-}
 _COMPRESSED = ('.bz2', '.gz', '.xz', '.zip', '.zst')
+Reader = TypeVar('Reader', bound=Callable[..., Contents])
+
+
+class _Format(NamedTuple):
+    read: Callable[..., Contents]
+    companions: Callable[[Path], Iterable[Path]]
+
+
+_FORMATS: dict[str, _Format] = {}
+
+
+def register_format(
+    *suffixes: str,
+    companions: Callable[[Path], Iterable[Path]] = lambda path: ()
+) -> Callable[[Reader], Reader]:
+    """Decorate a function from a path to :class:`Contents` as a reader.
+
+    Args:
+        *suffixes (str): In lower case, with the dot.
+        companions (Callable): Lists the files that are read with a file,
+            and the places or folders where one may appear. The cache watches
+            them, and they are not taken for clouds.
+    """
+
+    def register(read: Reader) -> Reader:
+        _FORMATS.update(dict.fromkeys(suffixes, _Format(read, companions)))
+        return read
+
+    return register
+
+
+def require(package: str, extra: str) -> None:
+    """Refuse a file whose library comes with an extra that is missing."""
+    if importlib.util.find_spec(package) is None:
+        raise DataError(f'needs the package {package}. Install it, or '
+                        f"MMDAS's extra `{extra}`.")
 
 
 def has_3d_suffix(name: str) -> bool:
@@ -44,7 +65,14 @@ def has_3d_suffix(name: str) -> bool:
     stem, suffix = os.path.splitext(name.lower())
     if suffix in _COMPRESSED:
         suffix = os.path.splitext(stem)[1]
-    return suffix in _READERS or suffix in REFUSED or suffix == '.bin'
+    return suffix in _FORMATS or suffix in REFUSED
+
+
+def companions_of(path: Path) -> list[Path]:
+    """List the places of the files that would be read with this one."""
+    with suppress(Exception):  # reading the file reports what is wrong
+        return list(_FORMATS[path.suffix.lower()].companions(path))
+    return []
 
 
 def read_file(path: Path, bin_columns: int | None = None) -> Contents:
@@ -61,53 +89,71 @@ def read_file(path: Path, bin_columns: int | None = None) -> Contents:
         OutOfMemory: If memory runs out, which is no fault of the file.
     """
     path = Path(path)
+    suffix = path.suffix.lower()
+    with _reporting(path, f'a {path.suffix} file'):
+        read = _reader_of(path)
+        contents = _checked(
+            read(path, bin_columns) if suffix == '.bin' else read(path))
+        if not contents.clouds[0].fields:
+            check_not_a_field(contents.clouds[0].xyz, path.stem)
+    contents.inputs = tuple(companions_of(path))
+    return contents
+
+
+def read_array(array: np.ndarray, name: str = 'the array') -> Contents:
+    """Read an array as :func:`read_file` would if it were an NPY file."""
+    with _reporting(name, 'an array'):
+        return _checked(from_array(np.asarray(array)))
+
+
+@contextmanager
+def _reporting(name: Path | str, kind: str) -> Iterator[None]:
     try:
         with np.errstate(all='ignore'):
-            contents = _read(path, bin_columns)
-            _check(contents)
-        return contents
+            yield
     except DataError as error:
-        raise DataError(f'{path}: {error}') from None
+        raise DataError(f'{name}: {error}') from None
     except (FileNotFoundError, PermissionError) as error:
-        raise DataError(f'{path}: cannot be opened ({error}). Check the path '
+        raise DataError(f'{name}: cannot be opened ({error}). Check the path '
                         'and its permissions.') from error
-    except MemoryError as error:
-        raise OutOfMemory(
-            f'{path}: there is not enough memory to read it. The file may be '
-            'sound: close other programs, use a larger machine, or split '
-            'it.') from error
     # The libraries report damage with every kind of exception.
     except Exception as error:
         detail = ' '.join(str(error).split())[:200] or type(error).__name__
-        raise DataError(
-            f'{path}: is damaged, cut short or not a {path.suffix} file '
-            f'({detail}). Copy or export it again.') from error
+        if isinstance(error, MemoryError) or 'allocate memory' in detail:
+            raise OutOfMemory(
+                f'{name}: there is not enough memory to read it. It may be '
+                'sound: close other programs, use a larger machine, or split '
+                'it.') from error
+        raise DataError(f'{name}: is damaged, cut short or not {kind} '
+                        f'({detail}). Copy or export it again.') from error
 
 
-def _read(path: Path, bin_columns: int | None) -> Contents:
-    suffix = path.suffix.lower()
-    status = path.stat()
+def _reader_of(path: Path) -> Callable[..., Contents]:
+    suffix, status = path.suffix.lower(), path.stat()
     if not stat.S_ISREG(status.st_mode):
         raise DataError('is not a regular file. Give a point-cloud or mesh '
                         'file.')
-    if suffix in REFUSED:
-        name, advice = REFUSED[suffix]
-        raise DataError(f'is {name}, which MMDAS does not read. {advice}')
-    if suffix in _COMPRESSED:
-        raise DataError('is compressed. Unpack it first.')
-    if not has_3d_suffix(path.name):
+    if suffix not in _FORMATS:
+        if suffix in REFUSED:
+            name, advice = REFUSED[suffix]
+            raise DataError(f'is {name}, which MMDAS does not read. {advice}')
+        if suffix in _COMPRESSED:
+            raise DataError('is compressed. Unpack it first.')
         raise DataError('has a suffix that MMDAS does not know. Save it as '
-                        f'one of {" ".join(sorted([*_READERS, ".bin"]))}.')
+                        f'one of {" ".join(sorted(_FORMATS))}.')
     if not status.st_size:
         raise DataError('is empty (0 bytes). Copy or export it again.')
     check_count(status.st_size, MAX_FILE_BYTES, 'bytes')
-    if suffix == '.bin':
-        return read_bin(path, bin_columns)
-    return _READERS[suffix](path)
+    return _FORMATS[suffix].read
 
 
-def _check(contents: Contents) -> None:
-    if not contents.clouds or not len(contents.clouds[0]):
+def _checked(contents: Contents) -> Contents:
+    if not any(map(len, contents.clouds)):
         raise DataError('holds no points. Export it again, or remove it.')
-    check_count(len(contents.clouds[0]))
-    check_precision(contents.clouds[0].xyz)
+    first = contents.clouds[0]
+    check_count(len(first))
+    for cloud in () if contents.mesh else contents.clouds:
+        blank_markers(cloud.xyz)
+    check_degrees(first.xyz)
+    check_precision(first.xyz)
+    return contents

@@ -2,30 +2,42 @@
 import io
 import json
 import struct
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
 
 from ...errors import DataError
+from ...files import decode
 from ..cloud import Cloud
 from .contents import Contents
-from .limits import MAX_FACES, check_complete, check_count, check_precision
-from .surface import check_indices, sample_surface
+from .formats import register_format, require
+from .limits import MAX_FACES, check_body, check_count
+from .misreads import check_precision
+from .surface import FEW_POINTS, check_indices, mixed, sample_surface
 
 # Magic, version, file length, then the length and type of the JSON chunk.
 _GLB_HEADER = struct.Struct('<4sIII4s')
 _TRIANGLE_FAN = 6
+_DRACO = 'KHR_draco_mesh_compression'
 # Without these trimesh gives zeros or misplaced parts, and no error.
 _UNSUPPORTED = {
-    'KHR_draco_mesh_compression': 'Draco compression',
     'EXT_meshopt_compression': 'meshopt compression',
     'KHR_meshopt_compression': 'meshopt compression',
     'EXT_mesh_gpu_instancing': 'GPU instancing',
 }
 
 
+def _buffers(path: Path) -> list[Path]:
+    if path.suffix.lower() == '.glb':
+        return []
+    return [path.parent / unquote(buffer['uri']) for buffer in
+            json.loads(decode(path.read_bytes())).get('buffers', [])
+            if not buffer['uri'].startswith('data:')]
+
+
+@register_format('.glb', '.gltf', companions=_buffers)
 def read_gltf(path: Path) -> Contents:
     """Sample a scene, with each part where its node transforms put it."""
     import trimesh
@@ -39,49 +51,53 @@ def read_gltf(path: Path) -> Contents:
         skip_materials=True)
     placed = [(scene.geometry[name], matrix) for matrix, name in map(
         scene.graph.get, scene.graph.nodes_geometry)]
-    meshes = [pair for pair in placed if isinstance(pair[0], trimesh.Trimesh)]
-    parts = meshes or [
-        pair for pair in placed if isinstance(pair[0], trimesh.PointCloud)
-    ]
-    if not parts:
+    meshes, clouds = ([pair for pair in placed if isinstance(pair[0], kind)]
+                      for kind in (trimesh.Trimesh, trimesh.PointCloud))
+    if not meshes and not clouds:
         raise DataError('has no mesh or points in its scene. Export it again '
                         'with the object selected.')
-    check_count(sum(len(part.vertices) for part, _ in parts))
+    num_points, num_vertices = (sum(len(part.vertices) for part, _ in parts)
+                                for parts in (clouds, meshes))
+    check_count(num_points + num_vertices)
+    if num_points >= 4 * num_vertices:  # the meshes mark cameras or axes
+        colours = [part.colors[..., :3] for part, _ in clouds]
+        cloud = Cloud(_vertices(clouds))
+        if all(map(len, colours)):
+            cloud.fields['colour'] = np.concatenate(colours)
+        return Contents([cloud])
+    if num_points >= FEW_POINTS:
+        raise mixed(num_points, num_vertices)
     check_count(sum(len(mesh.faces) for mesh, _ in meshes), MAX_FACES, 'faces')
-
-    vertices = np.concatenate([
-        part.vertices @ matrix[:3, :3].T + matrix[:3, 3]
-        for part, matrix in parts
-    ])
-    check_precision(np.concatenate([part.vertices for part, _ in parts],
-                                   dtype=np.float32))
-    inputs = () if binary else tuple(
-        path.parent / unquote(buffer['uri'])
-        for buffer in json.loads(data).get('buffers', [])
-        if not buffer['uri'].startswith('data:'))
-    if not meshes:
-        return Contents([Cloud(np.array(vertices))], inputs=inputs)
     faces, start = [], 0
     for mesh, _ in meshes:
         check_indices(mesh.faces, len(mesh.vertices))
         faces.append(mesh.faces + start)
         start += len(mesh.vertices)
-    return replace(sample_surface(vertices, np.concatenate(faces)),
-                   inputs=inputs)
+    return sample_surface(Cloud(_vertices(meshes)), np.concatenate(faces))
+
+
+def _vertices(parts: list[tuple[Any, np.ndarray]]) -> np.ndarray:
+    if not all(part.vertices.any() for part, _ in parts):
+        raise DataError('has a part that cannot be decoded. Export it again.')
+    check_precision(np.concatenate([part.vertices for part, _ in parts],
+                                   dtype=np.float32))
+    return np.array(np.concatenate([
+        part.vertices @ matrix[:3, :3].T + matrix[:3, 3]
+        for part, matrix in parts]))
 
 
 def _tidy_glb(data: bytes) -> bytes:
     magic, version, length, size, kind = _GLB_HEADER.unpack_from(data)
-    check_complete(len(data), length, 'bytes')
+    check_body(data, length)
     end = _GLB_HEADER.size + size
     chunk = _tidy_json(data[_GLB_HEADER.size:end])
     return _GLB_HEADER.pack(magic, version, length - size + len(chunk),
-                            len(chunk), kind) + chunk + data[end:]
+                            len(chunk), kind) + chunk + data[end:length]
 
 
 def _tidy_json(data: bytes) -> bytes:
     """Refuse what trimesh would misread, and remove what would mislead it."""
-    tree = json.loads(data)
+    tree = json.loads(decode(data))
     features = [_UNSUPPORTED[name] for name in tree.get('extensionsUsed', [])
                 + tree.get('extensionsRequired', []) if name in _UNSUPPORTED]
     accessors, nodes = tree.get('accessors', []), tree.get('nodes', [])
@@ -90,7 +106,9 @@ def _tidy_json(data: bytes) -> bytes:
     for mesh in tree.get('meshes', []):
         for primitive in mesh['primitives']:
             positions = accessors[primitive['attributes']['POSITION']]
-            if 'sparse' in positions or 'bufferView' not in positions:
+            if _DRACO in primitive.get('extensions', {}):
+                require('DracoPy', 'draco')
+            elif 'sparse' in positions or 'bufferView' not in positions:
                 features.append('compressed or sparse positions')
             if positions.get('normalized'):
                 features.append('quantised positions')
@@ -107,6 +125,9 @@ def _tidy_json(data: bytes) -> bytes:
     if len(roots | set(children)) < len(roots) + len(children):
         raise DataError('has a node with two parents, or a loop of nodes. '
                         'Export it again.')
+    for buffer in tree.get('buffers', []):
+        if 'uri' in buffer:
+            buffer['uri'] = unquote(buffer['uri'])
     for node in nodes:
         node.pop('camera', None)  # trimesh drops all that hangs from one
     return json.dumps(tree).encode()

@@ -1,7 +1,7 @@
 """LAS and LAZ files."""
 import struct
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -9,104 +9,97 @@ from ...errors import DataError
 from ..cloud import Cloud
 from .contents import Contents
 from .fields import named_fields
-from .limits import check_complete, check_count
+from .formats import register_format
+from .limits import check_complete, check_count, check_length
+from .misreads import DEGREES
 
 _CHUNK_BYTES = 2**25
-_VLR_BYTES = 54
-_LAYERS = {6: 9, 7: 10, 8: 11, 9: 10, 10: 12}  # by point format
+_RECORD_BYTES = 54  # the least that a record of the header takes
 _GEOGRAPHIC_MODEL = (1024, 2)  # the GeoTIFF key and value
 
 
+@register_format('.las', '.laz')
 def read_las(path: Path) -> Contents:
     """Read scaled and offset coordinates as float64."""
+    las = load_las(path)
+    xyz = np.array(las.xyz)
+    if las.header.are_points_compressed:
+        _check_bounds(xyz, las.header)
+    unit, stretch = _unit(las.header)
+    xyz[:, 2] *= stretch
+    xyz[np.asarray(las.withheld, bool)] = np.nan  # they count as deleted
+    columns = {name: np.asarray(las[name])
+               for name in list(las.point_format.dimension_names)[3:]}
+    # Class 0 is "never classified", and tools that classify nothing write 1.
+    classes = columns.pop('classification').astype(np.int16)
+    if classes.max() > 1:
+        columns['classification'] = np.where(classes > 0, classes, -1)
+    # A point format has room for fields that the sensor did not fill.
+    fields = {name: values for name, values in named_fields(columns).items()
+              if name == 'label' or values.any()}
+    return Contents([Cloud(xyz, fields)], unit=unit)
+
+
+def load_las(path: Path) -> Any:
+    """Give laspy's `LasData`, having checked the counts that it trusts."""
     import laspy
 
     size = path.stat().st_size
     with path.open('rb') as stream:
-        _check_header(stream, size)
-        # The parallel decoder's thread pool hangs in a forked process.
+        start = stream.read(104)
+        if not start.startswith(b'LASF'):
+            raise DataError('does not start as a LAS file does. Export it '
+                            'again.')
+        offset, records = struct.unpack_from('<II', start, 96)
+        check_complete(size, max(offset, records * _RECORD_BYTES), 'bytes')
+        stream.seek(0)
+        # lazrs, the other decoder, allocates whatever a damaged file asks for.
         reader = laspy.LasReader(stream, closefd=False, read_evlrs=False,
-                                 laz_backend=laspy.LazBackend.Lazrs)
-        header = reader.header
-        count, row_bytes = header.point_count, header.point_format.size
-        check_count(count)
-        _check_projected(header)
-        if header.are_points_compressed:
-            _check_chunks(stream, header, size)
-        else:
-            check_complete((size - header.offset_to_point_data) // row_bytes,
-                           count)
-        chunks = [chunk.array for chunk in
-                  reader.chunk_iterator(_CHUNK_BYTES // row_bytes)]
-    if not chunks:
-        return Contents([])
-    points = laspy.ScaleAwarePointRecord(
-        np.concatenate(chunks), header.point_format, header.scales,
-        header.offsets)
-    return Contents([_as_cloud(points)])
+                                 laz_backend=laspy.LazBackend.Laszip)
+        header, row = reader.header, reader.header.point_format.size
+        check_count(header.point_count)
+        if not header.point_count:
+            raise DataError('declares no points. Export it again.')
+        end = header.start_of_first_evlr if header.number_of_evlrs else size
+        check_complete(size, end + header.number_of_evlrs * _RECORD_BYTES,
+                       'bytes')
+        if not header.are_points_compressed:
+            end = header.start_of_waveform_data_packet_record or end
+            check_length((end - offset) // row, header.point_count)
+        points = np.concatenate([chunk.array for chunk in
+                                 reader.chunk_iterator(_CHUNK_BYTES // row)])
+        header.read_evlrs(stream)
+    return laspy.LasData(header, laspy.PackedPointRecord(
+        points, header.point_format))
 
 
-def _as_cloud(points: Any) -> Cloud:
-    xyz = np.stack([points.x, points.y, points.z], axis=1)
-    xyz[np.asarray(points.withheld, bool)] = np.nan  # they count as deleted
-    form = points.point_format
-    columns = {name: np.asarray(points[name])
-               for name in list(form.dimension_names)[3:]}
-    # Class 0 is "never classified", and tools that classify nothing write 1.
-    classes = columns['classification'].astype(np.int16)
-    columns['classification'] = np.where(classes > 0, classes, -1)
-    if classes.max() <= 1:
-        del columns['classification']
-    # A point format has room for fields that the sensor did not fill.
-    return Cloud(xyz, {
-        name: values for name, values in named_fields(columns).items()
-        if name == 'label' or values.any()})
+def _check_bounds(xyz: np.ndarray, header: Any) -> None:
+    """Refuse damaged compression, which decodes to points far and wide."""
+    low, high = header.mins, header.maxs
+    reach = np.abs(xyz - (low + high) / 2).max(1)
+    if reach[0] <= (size := (high - low).max()) < reach.max() and size:
+        raise DataError('has points far outside the bounds in its header, so '
+                        'it is damaged. Copy or export it again.')
 
 
-def _check_header(stream: BinaryIO, size: int) -> None:
-    """Refuse a count of header records that laspy would loop over for ever."""
-    start = stream.read(104)
-    stream.seek(0)
-    if not start.startswith(b'LASF'):
-        raise DataError('does not start as a LAS file does. Export it again.')
-    data_offset, records = struct.unpack_from('<II', start, 96)
-    check_complete(size, max(data_offset, records * _VLR_BYTES), 'bytes')
+def _unit(header: Any) -> tuple[str | None, float]:
+    """Give the unit of x and y, and the factor that brings z to it."""
+    from pyproj.exceptions import CRSError
 
-
-def _check_chunks(stream: BinaryIO, header: Any, size: int) -> None:
-    """Refuse damaged sizes, which the decoder would allocate unchecked."""
-    position = stream.tell()
-    stream.seek(header.offset_to_point_data)
-    offset, = struct.unpack('<q', stream.read(8))
-    if offset == -1:  # written to a pipe, so the offset comes last
-        stream.seek(-8, 2)
-        offset, = struct.unpack('<q', stream.read(8))
-    check_complete(size, offset + 8, 'bytes')
-    stream.seek(offset)
-    _, chunks = struct.unpack('<II', stream.read(8))
-    check_count(chunks, header.point_count + 1, 'chunks')
-
-    # From format 6 on, a chunk is one raw point, a count, the sizes of its
-    # layers and then the layers.
-    form = header.point_format
-    start = header.offset_to_point_data + 8
-    while form.id in _LAYERS and start < offset:
-        stream.seek(start + form.size + 4)
-        layers = stream.read(4 * (_LAYERS[form.id] + form.num_extra_bytes))
-        start = stream.tell() + sum(np.frombuffer(layers, '<u4').tolist())
-        check_complete(offset, start, 'bytes of points')
-    stream.seek(position)
-
-
-def _check_projected(header: Any) -> None:
+    try:
+        system = header.parse_crs()
+        geographic = system and system.is_geographic
+    except CRSError as error:  # which quotes the incomplete description
+        system = None
+        geographic = 'GEOGC' in str(error) and 'PROJC' not in str(error)
     keys = [(key.id, key.value_offset)
             for record in header.vlrs.get('GeoKeyDirectoryVlr')
             for key in record.geo_keys]
-    systems = [record.string
-               for record in header.vlrs.get('WktCoordinateSystemVlr')]
-    geographic = _GEOGRAPHIC_MODEL in keys or any(
-        'GEOGC' in system and 'PROJC' not in system for system in systems)
-    if geographic and np.abs([header.mins, header.maxs])[:, :2].max() <= 360:
-        raise DataError(
-            'gives latitude and longitude, which distort a shape. Project it '
-            'to metres (UTM, for example) with PDAL or las2las.')
+    if geographic or _GEOGRAPHIC_MODEL in keys:
+        if np.abs([header.mins, header.maxs])[:, :2].max() <= 360:
+            raise DataError(DEGREES)
+    elif system:
+        metres = [axis.unit_conversion_factor for axis in system.axis_info]
+        return ({1: 'm', 0.3048: 'ft'}.get(round(metres[0], 4)),
+                metres[-1] / metres[0])
+    return None, 1

@@ -1,6 +1,4 @@
 """Limits, which readers check before they allocate what a header claims."""
-import numpy as np
-
 from ...errors import DataError
 
 MAX_POINTS = 50_000_000  # in one cloud
@@ -8,9 +6,7 @@ MAX_STACK_POINTS = 200_000_000  # in all the clouds of one file
 MAX_FACES = 20_000_000
 MAX_COLUMNS = 24  # unnamed values per point in an array
 MAX_FILE_BYTES = 8 * 2**30
-
-# The coarsest rounding that leaves a shape, as a share of its size.
-MAX_ROUNDING = 1 / 32
+CAD_SECONDS = 60  # to turn one STEP or IGES file into triangles
 
 
 def check_count(count: int, limit: int = MAX_POINTS,
@@ -31,21 +27,17 @@ def check_complete(found: int, declared: int, what: str = 'points') -> None:
             f'{found:,}. Copy or export it again.')
 
 
-def check_precision(points: np.ndarray) -> None:
-    """Refuse (n, 3) map coordinates whose shape float32 has rounded away."""
-    if points.dtype != np.float32:
-        return
-    sample = points[::len(points) // 1000 + 1]
-    if not (np.abs(sample) > 1e4).any():
-        return
-    sample = sample[np.isfinite(sample).all(1) & sample.any(1)]
-    if len(sample) < 2:
-        return
-    offset = np.median(np.abs(sample).max(1))
-    step, size = np.spacing(offset), np.ptp(sample, axis=0).max()
-    if step > MAX_ROUNDING * size:
+def check_length(found: int, declared: int, what: str = 'points') -> None:
+    """Refuse a file that holds less or more than its header declares."""
+    check_complete(found, declared, what)
+    if found > declared:
         raise DataError(
-            f'stores coordinates near {offset:,.0f} as 32-bit floats, which '
-            f'rounds a shape of size {size:g} to steps of {step:g}. Export '
-            'the original again, moved to the origin or in a format with '
-            '64-bit or text coordinates (LAS, XYZ, OBJ).')
+            f'is longer than its header says: it declares {declared:,} '
+            f'{what} but holds {found:,}. It may have been appended to, or '
+            'copied in text mode. Copy or export it again.')
+
+
+def check_body(body: bytes, declared: int) -> None:
+    """As :func:`check_length` for bytes, which blanks may follow."""
+    padded = len(body) > declared and not body[declared:].strip(b'\0\r\n ')
+    check_length(declared if padded else len(body), declared, 'bytes of data')

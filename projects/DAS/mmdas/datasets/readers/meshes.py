@@ -1,96 +1,102 @@
-"""OBJ, OFF and STL files.
+"""OBJ, OFF, STL and Draco files.
 
-trimesh reads all of an STL file but only the vertices of OBJ and OFF, since
-it turns their faces into triangles before concave ones can be told apart.
+NumPy reads the rows of OBJ and OFF. trimesh would fan their faces into
+triangles, which fills concave ones, and it counts OBJ's negative indices
+from the end of the file, which mixes up the parts.
 """
-import codecs
 import io
-import re
 from pathlib import Path
 
 import numpy as np
 
 from ...errors import DataError
+from ...files import decode
+from ..cloud import Cloud
+from .columns import from_table
 from .contents import Contents
-from .decoding import decode
-from .limits import MAX_FACES, check_complete, check_count
+from .fields import named_fields
+from .formats import register_format, require
+from .limits import (
+    MAX_FACES,
+    check_body,
+    check_complete,
+    check_count,
+    check_length,
+)
 from .polygons import triangulate
 from .surface import sample_surface
 
 _STL_HEADER_BYTES, _STL_FACE_BYTES = 84, 50
 
 
+def _lines(path: Path) -> list[str]:
+    """Give the lines that say something, with decimal points."""
+    text = decode(path.read_bytes()).replace(',', '.').replace('\\\n', ' ')
+    lines = (line.partition('#')[0].strip() for line in text.split('\n'))
+    return list(filter(None, lines))
+
+
+def _sample(vertices: list[str], polygons: list) -> Contents:
+    if not vertices:
+        raise DataError('holds no vertices. Export it again as a mesh.')
+    # A mesh needs no colours, which some of its vertices may lack.
+    table = (np.loadtxt(vertices, usecols=range(3), ndmin=2) if polygons else
+             np.loadtxt(vertices, ndmin=2))
+    check_complete(table.shape[1], 3, 'coordinates for a vertex')
+    cloud = from_table(table, slice(0, 3))
+    return sample_surface(cloud, triangulate(cloud.xyz, polygons))
+
+
+@register_format('.obj')
 def read_obj(path: Path) -> Contents:
     """Sample all the parts of an OBJ file."""
-    from trimesh.exchange.obj import load_obj
-
-    text = _plain_text(path).replace('\\\n', ' ')
-    if re.search(r'^[ \t]*surf[ \t]', text, re.M):
-        raise DataError('holds free-form (NURBS) surfaces. Export it again '
-                        'as a polygon mesh.')
-    # Texture and normal indices would make trimesh renumber the vertices.
-    text = re.sub(r'/\S*', '', text)
-    lines, polygons, count = [], [], 0
-    for kind, values in re.findall(r'^[ \t]*([vf])[ \t](.*)', text, re.M):
-        fields = values.split()
-        if len(fields) < 3:
-            raise DataError(f'has the incomplete line "{kind} {values}". '
-                            'Copy or export it again.')
+    vertices, polygons = [], []
+    for kind, *values in map(str.split, _lines(path)):
+        if kind == 'surf':
+            raise DataError('holds free-form (NURBS) surfaces. Export it '
+                            'again as a polygon mesh.')
+        if kind in ('v', 'f'):
+            check_complete(len(values), 3, f'values on a line "{kind} …"')
         if kind == 'v':
-            count += 1
-            lines.append('v ' + ' '.join(fields[:3]))
-        else:
-            # A negative index counts back from its own line; trimesh would
-            # count from the end of the file, and so mix up the parts.
-            polygons.append([i + count if i < 0 else i - 1
-                             for i in map(int, fields)])
-    if not count:
-        raise DataError('holds no vertices. Export it again as a mesh.')
-    vertices = load_obj(io.StringIO('\n'.join(lines)))['vertices']
-    return sample_surface(vertices, triangulate(vertices, polygons))
+            vertices.append(' '.join(values))
+        elif kind == 'f':
+            corners = [int(value.partition('/')[0]) for value in values]
+            polygons.append([i + len(vertices) if i < 0 else i - 1
+                             for i in corners])
+    return _sample(vertices, polygons)
 
 
+@register_format('.off')
 def read_off(path: Path) -> Contents:
     """Sample an OFF file, even if its counts follow `OFF` without a break."""
-    from trimesh.exchange.off import load_off
-
-    text = _plain_text(path)
-    header = re.match(r'\s*(?:ST)?C?N?OFF\s*(\d+)[ \t]+(\d+).*', text)
-    if header is None:
+    first, *lines = _lines(path)
+    prefix, mark, counts = first.partition('OFF')
+    if not mark or prefix.strip('STCN'):
         raise DataError('does not start with OFF and the numbers of vertices '
                         'and faces. Export it again as text OFF.')
-    num_vertices, num_faces = map(int, header.groups())
-    check_count(num_vertices)
-    check_count(num_faces, MAX_FACES, 'faces')
-    lines = re.findall(r'\S.*', text[header.end():])
-    check_complete(len(lines), num_vertices + num_faces, 'vertices and faces')
-
+    num_vertices, num_faces = map(int, (counts or lines.pop(0)).split()[:2])
+    check_length(len(lines), num_vertices + num_faces, 'vertices and faces')
     polygons = []
-    for line in lines[num_vertices:num_vertices + num_faces]:
-        size, *fields = line.split()
-        check_complete(len(fields), int(size), 'corners for a face')
-        polygons.append(fields[:int(size)])
-    points = '\n'.join([f'OFF\n{num_vertices} 0 0', *lines[:num_vertices]])
-    vertices = load_off(io.StringIO(points))['vertices']
-    return sample_surface(vertices, triangulate(vertices, polygons))
+    for size, *corners in map(str.split, lines[num_vertices:]):
+        check_complete(len(corners), int(size), 'corners for a face')
+        polygons.append(corners[:int(size)])
+    return _sample(lines[:num_vertices], polygons)
 
 
+@register_format('.stl')
 def read_stl(path: Path) -> Contents:
     """Sample a binary or text STL file."""
     from trimesh.exchange.stl import load_stl_ascii, load_stl_binary
 
     data = path.read_bytes()
-    # Binary files may begin with "solid" too, but only they have zero bytes.
-    if b'\0' in data[80:200] and not data.startswith(codecs.BOM_UTF16_LE):
-        count = int.from_bytes(data[80:84], 'little')
+    # Binary files may begin with "solid" too, but only they count their
+    # faces with a zero byte where text has none.
+    if b'\0' in decode(data[:200])[80:].encode():
+        count = int.from_bytes(data[80:_STL_HEADER_BYTES], 'little')
         check_count(count, MAX_FACES, 'faces')
-        found = (len(data) - _STL_HEADER_BYTES) // _STL_FACE_BYTES
-        check_complete(found, count, 'faces')
-        if found > count:
-            raise DataError(f'declares {count:,} faces but holds {found:,}. '
-                            'Export it again.')
-        faces = data[80:_STL_HEADER_BYTES + count * _STL_FACE_BYTES]
-        loaded = load_stl_binary(io.BytesIO(bytes(80) + faces))
+        end = _STL_HEADER_BYTES + count * _STL_FACE_BYTES
+        check_body(data, end)
+        loaded = load_stl_binary(io.BytesIO(bytes(80) + data[80:end]))
     else:
         text = decode(data).replace(',', '.').lower()
         if 'endsolid' not in text.rstrip('\0\x1a\t\n ').rpartition('\n')[2]:
@@ -103,9 +109,18 @@ def read_stl(path: Path) -> Contents:
     vertices = np.concatenate([part['vertices'] for part in parts]
                               or [np.empty((0, 3))])
     check_complete(len(vertices) // 3, count, 'faces')
-    return sample_surface(vertices, np.arange(len(vertices)).reshape(-1, 3))
+    return sample_surface(from_table(vertices),
+                          np.arange(len(vertices)).reshape(-1, 3))
 
 
-def _plain_text(path: Path) -> str:
-    """Return a file's text without comments and with decimal points."""
-    return re.sub('#.*', '', decode(path.read_bytes())).replace(',', '.')
+@register_format('.drc')
+def read_draco(path: Path) -> Contents:
+    """Read a Draco mesh or cloud."""
+    require('DracoPy', 'draco')
+    import DracoPy
+
+    decoded = DracoPy.decode(path.read_bytes())
+    fields = {} if decoded.colors is None else dict(colour=decoded.colors)
+    return sample_surface(
+        Cloud(np.array(decoded.points), named_fields(fields)),
+        np.array(getattr(decoded, 'faces', [])))

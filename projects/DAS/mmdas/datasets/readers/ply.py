@@ -1,73 +1,67 @@
 """PLY files: meshes if they have faces, and clouds if not."""
 import io
 import re
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...errors import DataError
-from .columns import from_records
+from ...files import decode
+from ..cloud import Cloud
+from .columns import from_records, text_records
 from .contents import Contents
-from .limits import MAX_FACES, check_complete, check_count
+from .formats import register_format
+from .limits import (
+    MAX_FACES,
+    check_body,
+    check_complete,
+    check_count,
+    check_length,
+)
 from .polygons import triangulate
 from .surface import sample_surface
 
-_ELEMENT = re.compile(rb'^(element\s+(\S+)\s+)(\d+)', re.M)
+_ELEMENT = re.compile(r'^(element\s+(\S+)\s+)(\d+)', re.M)
 _CORNER_LISTS = ('vertex_indices', 'vertex_index')
+_TRIANGLES = {'face': dict.fromkeys(_CORNER_LISTS, 3)}
+_FAINTEST = -3  # The logit of a splat's opacity: 5%.
 
 
+@register_format('.ply')
 def read_ply(path: Path) -> Contents:
     """Read a text or binary PLY file."""
-    from plyfile import PlyData
+    ply = load_ply(path)
+    cloud = _without_invisible(from_records(ply['vertex'].data))
+    if 'face' not in ply or not ply['face'].count:
+        return Contents([cloud])
+    name = next((name for name in _CORNER_LISTS if name in ply['face']), None)
+    if name is None:
+        raise DataError('has faces without vertex_indices. Export it again.')
+    faces = ply['face'][name]
+    return sample_surface(cloud, triangulate(cloud.xyz, faces)
+                          if faces.dtype.hasobject else faces)
+
+
+def _without_invisible(cloud: Cloud) -> Cloud:
+    """Blank the Gaussian splats that a viewer would not show."""
+    if {'opacity', 'scale_0'} <= cloud.fields.keys():
+        opacity = cloud.fields['opacity']
+        logits = opacity.min() < 0 or opacity.max() > 1
+        cloud.xyz[opacity < (_FAINTEST if logits else 0.05)] = np.nan
+    return cloud
+
+
+def load_ply(path: Path) -> Any:
+    """Give plyfile's `PlyData`, having checked the counts that it trusts."""
+    from plyfile import PlyData, PlyElementParseError
 
     data = path.read_bytes()
     end = re.search(rb'^end_header[ \t]*(\r?\n|\Z)', data, re.M)
     if end is None:
         raise DataError('has no complete PLY header. Copy or export it again.')
-    header, body = _tidy(data[:end.end()]), data[end.end():]
-    counts = {name.decode(): int(count)
-              for _, name, count in _ELEMENT.findall(header)}
-    # With its counts at zero, plyfile checks the header and allocates nothing.
-    layout = PlyData.read(io.BytesIO(_ELEMENT.sub(rb'\g<1>0', header)))
-    _check_counts(layout, counts, body)
-
-    vertex = layout['vertex']
-    record = vertex.dtype(layout.byte_order)
-    if (not counts.get('face') and layout.elements[0] is vertex
-            and not record.hasobject):
-        # plyfile's loop over text rows is twenty times slower than this.
-        records = _leading_rows(body, record, counts['vertex'], layout.text)
-        check_complete(len(records), counts['vertex'])
-        return Contents([from_records(records)])
-
-    ply = _read_all(path, header, body,
-                    in_place=not layout.text and data.startswith(header))
-    cloud = from_records(ply['vertex'].data)
-    if not counts.get('face'):
-        return Contents([cloud])
-    vertices = cloud.xyz
-    name = next((name for name in _CORNER_LISTS if name in ply['face']), None)
-    if name is None:
-        raise DataError('has faces without vertex_indices. Export it again.')
-    faces = ply['face'][name]
-    if faces.dtype.hasobject:
-        faces = triangulate(vertices, faces)
-    return sample_surface(vertices, faces)
-
-
-def _tidy(header: bytes) -> bytes:
-    """Make a header ASCII, and widen text coordinates to keep their digits."""
-    header = re.sub(rb'[\x80-\xff]', b'_',
-                    header.removeprefix(b'\xef\xbb\xbf'))
-    if re.search(rb'^format\s+ascii', header, re.M):
-        header = re.sub(rb'(?m)^property\s+float(32)?\s', b'property double ',
-                        re.sub(rb'[ \t\r]+\n', b'\n', header))
-    return header
-
-
-def _check_counts(layout: Any, counts: dict[str, int], body: bytes) -> None:
+    header, body = _tidy(decode(data[:end.end()])), data[end.end():]
+    counts = {name: int(count) for _, name, count in _ELEMENT.findall(header)}
     if not counts.get('vertex'):
         raise DataError('holds no vertices. Export it again, or remove it.')
     if counts.get('tristrips'):
@@ -75,30 +69,41 @@ def _check_counts(layout: Any, counts: dict[str, int], body: bytes) -> None:
                         'MeshLab and save it again.')
     check_count(counts['vertex'])
     check_count(counts.get('face', 0), MAX_FACES, 'faces')
-    if layout.text:
-        rows = body.count(b'\n') + 1 if body.strip() else 0
-        check_complete(rows, sum(counts.values()), 'rows')
+    # With its counts at zero, plyfile checks the header and allocates nothing.
+    ply = PlyData.read(io.BytesIO(_ELEMENT.sub(r'\g<1>0', header).encode()))
+    record = ply['vertex'].dtype(ply.byte_order)
+    alone = sum(counts.values()) == counts['vertex'] and not record.hasobject
+
+    if ply.text:
+        rows = [row for row in decode(body).split('\n') if row.strip('\0\t ')]
+        check_length(len(rows), sum(counts.values()), 'rows')
+        if not alone:
+            return PlyData.read(io.StringIO(header + '\n'.join(rows)))
+        # plyfile's loop over rows is twenty times slower than this.
+        ply['vertex'].data = text_records(rows, record)
+    elif alone:
+        check_body(body, counts['vertex'] * record.itemsize)
+        ply['vertex'].data = np.frombuffer(body, record, counts['vertex'])
     else:
         check_complete(len(body), sum(counts.values()), 'or more bytes')
+        # Only an open file can be mapped, which is far quicker for a mesh.
+        untouched = data.startswith(header.encode())
+        with (path.open('rb') if untouched else
+              io.BytesIO(header.encode() + body)) as stream:
+            try:
+                ply = PlyData.read(stream, known_list_len=_TRIANGLES)
+            except PlyElementParseError:  # not all triangles
+                stream.seek(0)
+                ply = PlyData.read(stream)
+            check_body(body, stream.tell() - len(header))
+    return ply
 
 
-def _leading_rows(body: bytes, record: np.dtype, count: int,
-                  text: bool) -> np.ndarray:
-    if text:
-        rows = filter(bytes.strip, io.BytesIO(body.replace(b',', b'.')))
-        return np.loadtxt(islice(rows, count), record, comments=None, ndmin=1)
-    return np.frombuffer(body, record,
-                         min(count, len(body) // record.itemsize))
-
-
-def _read_all(path: Path, header: bytes, body: bytes, in_place: bool) -> Any:
-    """Read every element; mapping the file is far quicker where it works."""
-    from plyfile import PlyData, PlyElementParseError
-
-    if not in_place:
-        return PlyData.read(io.BytesIO(header + body))
-    triangles = {'face': dict.fromkeys(_CORNER_LISTS, 3)}
-    try:
-        return PlyData.read(str(path), known_list_len=triangles)
-    except PlyElementParseError:  # not all triangles
-        return PlyData.read(str(path))
+def _tidy(header: str) -> str:
+    """Make a header ASCII, and widen text coordinates to keep their digits."""
+    header = re.sub(r'[ \t]+\n', '\n',
+                    header.encode('ascii', 'replace').decode())
+    if re.search(r'^format\s+ascii', header, re.M):
+        header = re.sub(r'(?m)^property\s+float(32)?\s', 'property double ',
+                        header)
+    return header

@@ -6,24 +6,30 @@ import numpy as np
 from ...errors import DataError
 from .columns import from_table
 from .contents import Contents
+from .formats import register_format
 from .limits import MAX_COLUMNS, check_complete, check_count
 
 _USUAL = ('KITTI has 4, nuScenes 5, ScanNet and SUN RGB-D 6, and '
           'ScanObjectNN 11')
 
 
+def label_files(path: Path) -> list[Path]:
+    """Place SemanticKITTI's labels: beside a sweep, or in its own layout."""
+    name = f'{path.stem}.label'
+    return [path.with_name(name),
+            path.absolute().parent.parent / 'labels' / name]
+
+
+@register_format('.bin', companions=label_files)
 def read_bin(path: Path, columns: int | None) -> Contents:
     """Read rows of `columns` floats, after a leading count if one fits."""
     size = path.stat().st_size
-    # SemanticKITTI's labels: the class, or 0 for none, below an instance.
-    places = (path.with_suffix('.label'),
-              path.absolute().parent.parent / 'labels' / f'{path.stem}.label')
-    found = next(filter(Path.is_file, places), None)
+    found = next(filter(Path.is_file, label_files(path)), None)
     labels = np.fromfile(found, '<u4') if found else None
     if columns is None and path.absolute().parent.name == 'velodyne':
         columns = 4
     if columns is None and labels is not None and len(labels):
-        columns = size // labels.nbytes
+        columns = None if size % labels.nbytes else size // labels.nbytes
     if columns is None or columns < 3:
         raise DataError(
             'does not record how many values make a point. Say so with '
@@ -60,10 +66,11 @@ def read_bin(path: Path, columns: int | None) -> Contents:
                 f'has {len(cloud):,} points of {columns} values, but '
                 f'{found} has {len(labels):,} labels. Check --bin-columns, '
                 'or copy both files again.')
+        # The class, or 0 for none, is in the lower half.
         classes = (labels & 0xFFFF).astype(np.int64)
         cloud.fields.update(label=np.where(classes > 0, classes, -1),
                             instance=(labels >> 16).astype(np.uint16))
-    return Contents([cloud], inputs=places)
+    return Contents([cloud])
 
 
 def _counted_width(values: np.ndarray) -> int | None:

@@ -1,6 +1,6 @@
 """3D formats that are not read, each with a way to convert it."""
 
-_CAD = 'Export it as STL or OBJ from your CAD program, or with FreeCAD.'
+_CAD = 'Export it as STEP or STL from your CAD program, or with FreeCAD.'
 _MESH = 'Export it as GLB, OBJ or STL, for example with Blender or MeshLab.'
 _SCAN = 'Convert it to PLY or LAS, for example with CloudCompare.'
 _VENDOR = "Export it as PLY or LAS from the scanner's software."
@@ -9,8 +9,7 @@ _ROS = ('Extract each cloud as PCD, for example with bag_to_pcd from '
 _ARRAY = 'Load it, and save the points as an (n, 3) array with numpy.save.'
 
 _FORMATS = (
-    ('a STEP model', '.step .stp .stpz', _CAD),
-    ('an IGES model', '.iges .igs', _CAD),
+    ('a compressed STEP model', '.stpz', 'Unpack it.'),
     ('a CAD model', '.3dm .3dxml .brep .catpart .catproduct .dwg .dxf .f3d '
      '.fcstd .iam .ifc .ipt .jt .prt .rvt .sat .scad .skp .sldasm .sldprt '
      '.x_b .x_t', _CAD),
@@ -22,8 +21,7 @@ _FORMATS = (
      _MESH),
     ('a VTK or Gmsh data set', '.msh .vtk .vtp .vtu',
      'Save its surface as PLY, for example with ParaView or meshio.'),
-    ('a Draco file', '.drc', 'Decode it to PLY with draco_decoder.'),
-    ('an E57 scan', '.e57', _SCAN),
+    ('a file of splats', '.ksplat .splat .spz', 'Convert it to PLY.'),
     ('a PTX scan', '.ptx', _SCAN),
     ("a scanner's project", '.fls .lgs .ptg .rcp .rcs .rdbx .rxp .zdf .zfs',
      _VENDOR),
