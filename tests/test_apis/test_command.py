@@ -53,7 +53,7 @@ def test_a_failed_import_says_what_to_install(module, advice):
 def test_the_demo_prints_both_accuracies_and_a_report(tmp_path, capsys):
     (tmp_path / 'demo').mkdir()  # An earlier one.
     main(['demo', '--epochs', '1', '--work-dir', str(tmp_path / 'demo')])
-    *_, first, second, last = capsys.readouterr().out.splitlines()
+    *_, first, second, last, _ = capsys.readouterr().out.splitlines()
     for line, method in ((first, 'source-only'), (second, 'das-plus')):
         result = json.loads(
             (tmp_path / f'demo-2/{method}/result.json').read_text())

@@ -6,7 +6,7 @@ import pytest
 
 from mmdas.apis.compare import Plan, make_plan, records
 from mmdas.apis.compare.plan import Cell, plan_files
-from mmdas.apis.compare.tables import write_tables
+from mmdas.apis.compare.tables import place_tables, write_tables
 from mmdas_command import main
 from tests.common import ROOT, TINY, words
 
@@ -58,6 +58,30 @@ def test_a_sweep_multiplies_the_rows():
     assert plan.rows['das, a.b=2, c=x'] == dict(
         method='das', seeds=[4], options={'a.b': 2, 'c': 'x'})
     assert len(list(plan.cells())) == 2 * 6
+
+
+def test_other_runs_and_users_edits_keep_their_records_and_tables(tmp_path):
+    path, cell = tmp_path / 't.jsonl', Cell('a', 'p', 0)
+    for config in ('short', 'long'):
+        records.add_record(path, cell, dict(config=config, code='x'),
+                           dict.fromkeys(records._KEPT) | record(len(config)))
+    short, long = records.read_records(path)
+    assert (short['config'], long['config']) == ('short', 'long')
+
+    def write(**runs):
+        plan = Plan('t', {'p': {}}, dict.fromkeys(runs, {}))
+        runs = {Cell(row, 'p', 0): run for row, run in runs.items()}
+        stem = place_tables(tmp_path / 't', plan, 'small', runs, {
+            (*cell, run['config']) for cell, run in runs.items()})
+        write_tables(stem, plan, 'small', runs)
+        return stem.name
+
+    assert write(a=short) == write(a=short, b=short) == 't'
+    assert write(b=short) == 't-2'
+    assert write(a=long, b=long) == 't-3'
+    (tmp_path / 't.md').write_text('with my remarks')
+    assert write(a=short, b=short) == 't-2'
+    assert (tmp_path / 't.md').read_text() == 'with my remarks'
 
 
 def test_comments_and_layout_are_not_code(tmp_path):

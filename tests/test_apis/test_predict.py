@@ -107,8 +107,7 @@ def test_names_stay_text_and_data_is_not_overwritten(trained, tmp_path,
     for _ in range(2):  # The second time, the output lies among the inputs.
         predict(trained, '.', '--out', 'out.csv', '--up', '-z')
     assert [row['file'] for row in rows('out.csv')] == ["'=1+2, стул.csv"]
-    with pytest.raises(SystemExit,
-                       match='holds something other than predictions'):
+    with pytest.raises(SystemExit, match='no record of writing it'):
         predict(trained, '.', '--out', '=1+2, стул.csv')
 
 
@@ -193,5 +192,6 @@ def test_the_export_goes_from_array_to_label_without_torch(trained, tmp_path):
     np.testing.assert_allclose(one, five[:1], atol=1e-5)
     assert json.loads(
         (tmp_path / 'model.json').read_text())['classes'] == inferencer.classes
-    with pytest.raises(MMDASError, match='exists'):
+    (tmp_path / 'preprocess.py').write_text('# mine')
+    with pytest.raises(MMDASError, match='has been changed'):
         export(trained / 'model.pth', tmp_path)

@@ -38,7 +38,7 @@ def test_figures_are_written(write_domain, tmp_path, segments, extra):
     model = tiny_model(2, neck=not segments, segments=segments)
     runner_for(model, dataset, tmp_path).test()
 
-    files = list((tmp_path / 'shown').iterdir())
+    files = list((tmp_path / 'shown').glob('*.png'))
     assert {file.stem for file in files} == {
         'confusion_matrix', 'per_class', 'tsne', 'least_confident', extra}
     for file in files:

@@ -11,6 +11,7 @@ from mmengine.config import Config, DictAction
 from . import apis
 from .apis.adapt import default_preset
 from .apis.compare import make_plan
+from .apis.labels import label_domains
 from .apis.predict import predict_files
 from .apis.results import summarize
 from .apis.work_dir import numbered
@@ -23,6 +24,7 @@ from .engine.model_file import adopt_model, read_model_file
 from .engine.runner import use_mixed_precision
 from .engine.settings import entries
 from .errors import DataError, MMDASError
+from .files import check_replaceable
 
 
 def _key_values(words: list[str]) -> dict:
@@ -116,7 +118,7 @@ def adapt(args: Namespace) -> None:
     if not model:
         return _announce(apis.adapt(**options))
     for name in ('source', 'preset', 'known', 'source_up', 'keep_size',
-                 'source_unit', 'points', 'backbone', 'init'):
+                 'source_unit', 'points', 'backbone', 'init', 'labels'):
         if options.pop(name):
             raise MMDASError(f'With --from, the model settles '
                              f'--{name.replace("_", "-")}. Leave it out.')
@@ -127,11 +129,9 @@ def predict(args: Namespace) -> None:
     """``mmdas predict``."""
     inferencer = apis.CloudInferencer(args.model, args.device, args.up,
                                       args.unit, args.bin_columns)
-    count = predict_files(inferencer, args.paths, args.out,
-                          args.min_confidence, args.skip_bad)
-    clouds = (f' and {args.out.with_suffix("")}/'
-              if inferencer.task.labels_points else '')
-    print(f'Wrote {args.out}{clouds}, for {count} cloud(s).')
+    count, places = predict_files(inferencer, args.paths, args.out,
+                                  args.min_confidence, args.skip_bad)
+    print(f'Wrote {" and ".join(map(str, places))}, for {count} cloud(s).')
 
 
 def export(args: Namespace) -> None:
@@ -170,14 +170,14 @@ def compare(args: Namespace) -> None:
                      source_unit=args.source_unit,
                      target_unit=args.target_unit, points=args.points,
                      backbone=args.backbone, init=args.init,
-                     device=args.device)
+                     device=args.device, labels=args.labels,
+                     label_field=args.label_field, class_map=args.class_map)
     preset = args.preset or default_preset(args.device)
     folder = Path(args.work_dir or f'work_dirs/{plan.name}')
     failures = apis.compare(plan, preset, folder,
                             args.out or folder, args.data_root, args.epochs,
                             _key_values(args.cfg_options), args.jobs,
                             args.any_code)
-    print(f'Records and tables are in {args.out or folder}')
     if failures:
         raise MMDASError(f'{len(failures)} run(s) failed; see above. The same '
                          'command tries them again.')
@@ -187,8 +187,12 @@ def data_check(args: Namespace) -> None:
     """``mmdas data check``."""
     from .visualization.contact_sheet import write_contact_sheet
 
-    domain = Domain(os.path.abspath(args.path), 'all', num_points=512,
-                    up=args.up, bin_columns=args.bin_columns, skip_bad=True)
+    check_replaceable(args.out)
+    own: dict = dict(name=os.path.abspath(args.path), up=args.up)
+    reading: dict = dict(num_points=512, bin_columns=args.bin_columns)
+    label_domains([own], [], args.labels, args.label_field, args.class_map,
+                  checking=True, **reading)
+    domain = Domain(split='all', skip_bad=True, **own, **reading)
     labels = domain.task.labels(domain)
     counts = Counter(labels.ravel().tolist())
     print(f'{len(domain)} usable cloud(s) in {len(domain.files)} file(s); '

@@ -22,6 +22,12 @@ def _disk_is_full(error: object) -> bool:
     return isinstance(error, OSError) and error.errno in _NO_ROOM
 
 
+def _memory_is_full(error: Exception) -> bool:
+    """Recognise NumPy's error, and torch's on the CPU and on a GPU."""
+    return isinstance(error, MemoryError) or any(
+        words in str(error) for words in ('allocate memory', 'out of memory'))
+
+
 def _hush_logs() -> None:
     """Keep the logs from printing tracebacks when the disk is full."""
     logging.raiseExceptions = False
@@ -44,14 +50,26 @@ def _run(args: Namespace, hint: str) -> None:
         cli = importlib.import_module('mmdas.cli')
     except ImportError as error:
         sys.exit(f'mmdas: {error}')
-    try:
-        getattr(cli, args.command)(args)
-    except (cli.MMDASError, OSError) as error:
-        if os.environ.get('MMDAS_TRACEBACK'):
-            raise
-        if _disk_is_full(error):
-            sys.exit(f'mmdas: {error}. Make room on the disk.{hint}')
-        sys.exit(f'mmdas: {error}')
+    from mmdas.datasets import ledger
+
+    with ledger.keep() as account:
+        try:
+            getattr(cli, args.command)(args)
+        except Exception as error:
+            if os.environ.get('MMDAS_TRACEBACK'):
+                raise
+            if _disk_is_full(error):
+                cause = f'{error}. Make room on the disk.{hint}'
+            elif isinstance(error, cli.MMDASError | OSError):
+                cause = str(error)
+            elif _memory_is_full(error):
+                cause = ('There is not enough memory. Close other programs, '
+                         f'or use smaller files or batches.{hint}')
+            else:
+                raise
+            sys.exit(f'mmdas: {cause}' + f'\n{account}' * bool(account.files))
+    if account.files and os.environ.get('RANK', '0') == '0':
+        print(account)
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -63,7 +63,19 @@ def _add_reading(parser: ArgumentParser, skip: bool = True) -> None:
                             help='leave out unusable files and go on')
 
 
+def _add_labels(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add('--labels', metavar='FILE.csv',
+        help='a spreadsheet with the class of each file of the source')
+    add('--label-field', metavar='NAME',
+        help="the field that holds the points' labels, if it has an unusual "
+        'name')
+    add('--class-map', metavar='FILE',
+        help='a YAML file that renames, merges and ignores classes or ids')
+
+
 def _add_domains(parser: ArgumentParser) -> None:
+    _add_labels(parser)
     add = parser.add_argument
     add('--classes', type=_names, metavar='A,B,C',
         help='drop other classes from every domain that has labels')
@@ -84,7 +96,7 @@ def _add_domains(parser: ArgumentParser) -> None:
 def _add_adapt(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add('source', nargs='?', metavar='SOURCE',
-        help='labelled clouds: a folder for each class, or h5 files')
+        help='labelled clouds, such as a folder or a file for each class')
     add('target', metavar='TARGET',
         help='the clouds to adapt to; labels are optional and only score')
     add('--from', dest='model', metavar='MODEL',
@@ -99,8 +111,9 @@ def _add_predict(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add('model', metavar='MODEL', help='a model.pth')
     add('paths', nargs='+', type=Path, metavar='PATH', help='files or folders')
-    add('--out', type=Path, required=True, metavar='FILE.csv',
-        help='where to write file,label,confidence')
+    add('--out', type=Path, required=True, metavar='FILE.csv|DIR',
+        help='a table of file,label,confidence, or a folder that also gets '
+        'each file back with its labels')
     add('--min-confidence', type=float, default=0.0, metavar='P',
         help='answer "uncertain" below this probability')
     add('--up', **_UP, help="the files' up axis (default: the target's)")
@@ -178,6 +191,7 @@ def _add_data(parser: ArgumentParser) -> None:
     check.add_argument('--up', **_UP, default='z', help='the up axis')
     check.add_argument('--out', type=Path, default=Path('contact-sheet.png'),
                        metavar='FILE.png', help='where to draw the samples')
+    _add_labels(check)
     _add_reading(check, skip=False)
     fetch = actions.add_parser(
         'download', help='fetch and unpack an official benchmark')

@@ -15,9 +15,11 @@ from ..engine.device import choose_device
 from ..engine.model_file import adopt_model, read_model_file
 from ..engine.settings import dataset_configs, set_classes
 from ..errors import MMDASError
+from ..files import check_replaceable
 from ..tasks import OBJECTS
 from ..version import __version__
 from .checks import check_up_axes, load_checked, note, source_classes
+from .labels import label_domains, refuse_nested_sources
 from .train import train
 from .work_dir import checkpoints, numbered
 
@@ -71,6 +73,9 @@ def pair_config(source: str | Path,
                 target_unit: str | None = None,
                 bin_columns: int | None = None,
                 skip_bad: bool = False,
+                labels: str | Path | None = None,
+                label_field: str | None = None,
+                class_map: str | Path | None = None,
                 **settings: Any) -> Config:
     """Check a source and a target, and build the config of a run on them.
 
@@ -93,14 +98,17 @@ def pair_config(source: str | Path,
 
     # The labels decide the task, and the task the number of points.
     wanted = configure(OBJECTS.name, []).train_dataloader.dataset
-    task = Domain(split='train', num_points=wanted.num_points, skip_bad=True,
-                  bin_columns=bin_columns, **pair[0]).task.name
+    reading: dict = dict(num_points=wanted.num_points, bin_columns=bin_columns)
+    label_domains(pair[:1], pair[1:], labels, label_field, class_map,
+                  **reading)
+    task = Domain(split='train', skip_bad=True, **reading, **pair[0]).task.name
     if task != wanted.task:
         wanted = configure(task, []).train_dataloader.dataset
     sources, targets = load_checked(
-        [(pair[0], ('train', 'val')), (pair[1], ('train', 'test'))],
+        [(pair[0], ('train', 'val')), (pair[1], ('train', 'val', 'test'))],
         num_points=wanted.num_points, fields=wanted.get('fields', ()),
         task=task, **options)
+    refuse_nested_sources(sources['train'], targets['test'], **reading)
     names = source_classes(sources['train'], targets['test'], classes, known)
     sources['train'].keep_classes(names)
     if classes:
@@ -125,6 +133,8 @@ def model_config(model: str | Path,
                  target_unit: str | None = None,
                  bin_columns: int | None = None,
                  skip_bad: bool = False,
+                 label_field: str | None = None,
+                 class_map: str | Path | None = None,
                  epochs: int | None = None,
                  seed: int | None = None,
                  device: str | None = None,
@@ -142,7 +152,10 @@ def model_config(model: str | Path,
     print(f'The up axis of the target is taken as {domain["up"]}.')
     options: dict = dict(bin_columns=bin_columns or settings['bin_columns'],
                          skip_bad=skip_bad)
-    load_checked([(domain, ('train', 'test'))], **options, **{
+    label_domains([], [domain], None, label_field, class_map,
+                  num_points=settings['num_points'],
+                  bin_columns=options['bin_columns'])
+    load_checked([(domain, ('train', 'val', 'test'))], **options, **{
         key: value for key, value in settings.items()
         if key not in (*domain, *options)})
     names = data['classes'][:len(data['classes']) - data['open_set']]
@@ -192,6 +205,8 @@ def _run(cfg: Config, work_dir: str | Path | None, resume: bool,
     cfg.release = __version__
     if resume and checkpoints(folder):
         cfg = _as_begun(cfg, folder)
+    elif not checkpoints(folder):
+        check_replaceable(folder / 'config.py', option='--work-dir')
     cfg.work_dir, cfg.resume, cfg.quiet = str(folder), resume and 'auto', True
     cfg.default_hooks.history.progress_bar = True
     print(f'Training {cfg.method.name} with the {cfg.preset} preset, into '

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..datasets import Domain
+from ..datasets.class_map import name_key
 from ..datasets.datasets import UNKNOWN
-from ..datasets.domain import describe_problems, name_key
+from ..datasets.domain import describe_problems
 from ..datasets.up_axis import better_up_axis
 from ..errors import DataError, MMDASError
 
@@ -58,8 +59,8 @@ def source_classes(source: Domain, target: Domain,
                 'or rename one.')
     if not present:
         raise DataError(
-            f'{source.name} has no labels. A source needs a folder for each '
-            'class, h5 files with `label`, or a `label` for each point.')
+            f'{source.name} has no labels left. Check the class map, and '
+            'whether its files mark every point as unlabelled.')
     labels = source.task.labels(source).reshape(len(source), -1)
     if len(loose := np.flatnonzero(labels.max(1) < 0)):
         raise DataError(

@@ -10,8 +10,7 @@ from torch import Tensor, nn
 
 from ..datasets import preprocess
 from ..engine import load_model
-from ..errors import MMDASError
-from ..files import atomic
+from ..files import check_replaceable, output
 
 FILES = ('model.onnx', 'model.json', 'preprocess.py')
 
@@ -33,9 +32,7 @@ def export(model: str | Path, out: str | Path) -> None:
     ``model.json`` has the class names and the settings of ``model_input``.
     """
     out = Path(out)
-    if taken := [name for name in FILES if (out / name).exists()]:
-        raise MMDASError(f'{out / taken[0]} exists. Remove the earlier '
-                         'export, or give another --out.')
+    check_replaceable(*(out / name for name in FILES))
     network, meta = load_model(model)
     settings = meta['dataset_meta']['preprocessing']
     example = torch.rand(2, settings['num_points'],
@@ -43,7 +40,7 @@ def export(model: str | Path, out: str | Path) -> None:
     # The tracing exporter is the one that every supported torch has.
     has_dynamo = 'dynamo' in inspect.signature(torch.onnx.export).parameters
     options: dict = dict(dynamo=False) if has_dynamo else {}
-    with (atomic(out / 'model.onnx') as partial, torch.no_grad(),
+    with (output(out / 'model.onnx') as partial, torch.no_grad(),
           warnings.catch_warnings()):
         warnings.simplefilter('ignore')
         torch.onnx.export(
@@ -51,7 +48,9 @@ def export(model: str | Path, out: str | Path) -> None:
             input_names=['points'], output_names=['scores'], opset_version=17,
             dynamic_axes=dict(points={0: 'batch'}, scores={0: 'batch'}),
             **options)
-    (out / 'model.json').write_text(json.dumps(
-        dict(classes=meta['dataset_meta']['classes'], preprocessing=settings),
-        indent=1))
-    shutil.copyfile(preprocess.__file__, out / 'preprocess.py')
+    with output(out / 'model.json') as partial:
+        partial.write_text(json.dumps(dict(
+            classes=meta['dataset_meta']['classes'], preprocessing=settings),
+            indent=1))
+    with output(out / 'preprocess.py') as partial:
+        shutil.copyfile(preprocess.__file__, partial)

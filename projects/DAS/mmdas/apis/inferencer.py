@@ -1,23 +1,17 @@
 """Predict with a model file."""
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import torch
 from mmdet3d.registry import INFERENCERS
 
-from ..datasets import Cloud
 from ..datasets.domain import describe_problems
-from ..datasets.folders import list_files
 from ..datasets.preprocess import UNITS, UP_AXES, model_input, valid_rows
-from ..datasets.readers import read_file
 from ..datasets.sampling import fast_farthest_rows
 from ..engine import load_model
 from ..engine.device import choose_device
 from ..errors import DataError, MMDASError
-
-Input = str | Path | np.ndarray | torch.Tensor | Cloud
+from .inputs import Input, clouds_of
 
 
 @INFERENCERS.register_module()
@@ -91,9 +85,10 @@ class CloudInferencer:
         if not 0 <= min_confidence <= 1:
             raise MMDASError(
                 f'min_confidence={min_confidence} must be from 0 to 1.')
-        for cloud in self._clouds(inputs, problems):
+        for cloud in clouds_of(inputs, self.settings['bin_columns'], problems):
+            stated = dict(unit=cloud.unit) if cloud.unit else {}
             try:
-                sample = model_input(cloud.xyz, self.settings,
+                sample = model_input(cloud.xyz, self.settings | stated,
                                      fast_farthest_rows, cloud.fields)
             except ValueError as error:
                 problems.append(f'{cloud.id}: {error}.')
@@ -105,24 +100,3 @@ class CloudInferencer:
             yield dict(file=cloud.id, **self.task.answer(
                 xyz, valid_rows(xyz), sample.rows, scores, self.classes,
                 min_confidence))
-
-    def _clouds(self, inputs: Input | Sequence[Input],
-                problems: list[str]) -> Iterator[Cloud]:
-        items = [inputs] if isinstance(inputs, Input) else inputs
-        for number, item in enumerate(items):
-            if isinstance(item, torch.Tensor):
-                item = item.detach().cpu().numpy()
-            if not isinstance(item, str | Path):
-                cloud = (item if isinstance(item, Cloud) else
-                         Cloud(np.asarray(item)))
-                yield replace(cloud, id=cloud.id or f'array {number}')
-                continue
-            for path in list_files([Path(item)]):
-                try:
-                    contents = read_file(path, self.settings['bin_columns'])
-                except DataError as error:
-                    problems.append(str(error))
-                    continue
-                for row, cloud in enumerate(contents.clouds):
-                    yield replace(cloud, id=f'{path}[{row}]'
-                                  if contents.collection else str(path))

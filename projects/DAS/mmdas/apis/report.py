@@ -6,7 +6,7 @@ from mmengine.dist import is_main_process
 from ..datasets import DomainDataset
 from ..datasets.sampling import fixed_sample
 from ..engine.prediction import Predictions, predict_dataset
-from ..files import atomic
+from ..files import output
 from ..models import TaskModel
 from ..visualization import examples, probes
 from ..visualization.gallery import Gallery
@@ -72,5 +72,5 @@ def write_run_report(path: Path, result: dict, model: TaskModel,
         examples.least_confident(target, classes),
         *figures.training_charts(result, target.task.things),
     ])
-    with atomic(path) as partial:
+    with output(path, None) as partial:
         partial.write_text(page, encoding='utf-8')

@@ -18,7 +18,7 @@ from ..engine.prediction import Predictions, predict_dataset
 from ..engine.ranks import on_rank_zero, unwrap
 from ..engine.stages import parse_stages
 from ..evaluation.label_free import collapse_warnings
-from ..files import atomic
+from ..files import output
 from ..models import TaskModel
 from ..tasks.base import Row
 from ..version import __version__
@@ -106,10 +106,13 @@ def finish(runner: Runner) -> dict:
         warnings=collapse_warnings(after.labels, target.metainfo['classes'],
                                    after.task.things),
         **_circumstances(runner)))
+    every = [after, *(predict_dataset(model, *rest)
+                      for rest in target.other_splits())]
     if runner.rank == 0:
-        write_table(folder / 'predictions.csv',
-                    _rows(after, result['classes']))
-        with atomic(folder / 'result.json') as partial:
+        write_table(folder / 'predictions.csv', (
+            row for part in every for row in _rows(part, result['classes'])),
+            None)
+        with output(folder / 'result.json', None) as partial:
             partial.write_text(json.dumps(result, indent=1))
         runner.logger.info(f'Target: {summarize(result)}. Files: {folder}')
         for warning in result['warnings']:

@@ -26,7 +26,7 @@ def _checkpoint_to_resume(cfg: Config) -> str | None:
         return cfg.load_from
     if resume and (checkpoint := latest_checkpoint(folder)):
         return str(checkpoint)
-    refuse_overwriting(folder)
+    refuse_overwriting(folder, () if resume else cfg.get('stages', ()))
     return None
 
 

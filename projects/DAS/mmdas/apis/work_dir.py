@@ -1,7 +1,7 @@
 """Choose and guard a run's folder, so that no result is overwritten."""
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -55,9 +55,10 @@ def numbered(folder: Path, resume: bool = False) -> Path:
     return last if resume else candidate
 
 
-def refuse_overwriting(folder: Path) -> None:
-    """Raise if a folder holds what an earlier run left."""
-    results = ('model.pth', 'result.json', 'predictions.csv', 'report.html')
+def refuse_overwriting(folder: Path, stages: Iterable[str] = ()) -> None:
+    """Raise if a folder holds what an earlier run, or these stages, left."""
+    results = ('model.pth', 'result.json', 'predictions.csv', 'report.html',
+               *(f'{stage}.pth' for stage in stages))
     if checkpoints(folder) or any(
             (folder / name).exists() for name in results):
         raise MMDASError(

@@ -1,6 +1,6 @@
 """The datasets: one domain for scoring, and all of a run's for training."""
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -124,6 +124,18 @@ class DomainDataset(Dataset):
     def drawn_labels(self, index: int, rows: np.ndarray) -> np.ndarray:
         """Give the files' labels for what :meth:`draw` drew."""
         return self._table[self.task.drawn_labels(self.domain, index, rows)]
+
+    def other_splits(self) -> Iterator[tuple['DomainDataset', np.ndarray]]:
+        """Yield the domain's remaining clouds, as datasets and indices."""
+        seen = set(map(self.domain.cloud_name, range(len(self))))
+        for split in ('train', 'val', 'test'):
+            other = DomainDataset(
+                self.options | dict(split=split, task=self.task.name), split,
+                self.classes, self.open_set, self.only)
+            names = list(map(other.domain.cloud_name, range(len(other))))
+            if new := [i for i, name in enumerate(names) if name not in seen]:
+                yield other, np.array(new)
+            seen.update(names)
 
     def __len__(self) -> int:
         return len(self.domain)

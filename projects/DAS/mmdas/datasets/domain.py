@@ -10,18 +10,15 @@ from mmengine.logging import print_log
 
 from ..errors import DataError, MMDASError
 from ..tasks import get_task, task_of
+from . import ledger
+from .class_map import name_key, rename
 from .cloud import Cloud
-from .layouts import LAYOUTS, Benchmark
+from .layouts import LAYOUTS, Benchmark, Layout
 from .preprocess import FIELDS, UNITS, UP_AXES, size_factor
+from .sheets import read_sheet
 from .store import load_store
 
 MAX_POINTS_PER_CLOUD = 65_536
-
-
-def name_key(name: str) -> str:
-    """Reduce a class name to what is compared across domains."""
-    key = unicodedata.normalize('NFC', name).casefold().strip()
-    return key.replace('_', ' ').replace('-', ' ')
 
 
 class Domain:
@@ -35,10 +32,15 @@ class Domain:
         data_root (str): The folder that holds the domain.
         num_points (int): N, the points in each cloud.
         up (str): The up axis of users' files; a key of ``UP_AXES``.
-        unit (str): Their unit of length; a key of ``UNITS``.
+        unit (str): Their unit of length, where they state none; a key of
+            ``UNITS``.
         size (float, optional): Keep the clouds' sizes, scaling this many
             metres to 1. By default each cloud fills the unit ball.
         bin_columns (int, optional): Values per point in ``.bin`` files.
+        labels (str, optional): A spreadsheet with the class of each file.
+        by_name (bool): Each file's name is its class.
+        label_field (str, optional): The field that holds the points' labels.
+        class_map (Sequence): Pairs of a class's name and its new name.
         normalize (bool, optional): Overrides the layout's choice of whether
             to centre and scale.
         clean (bool, optional): And of whether to drop blanks and outliers.
@@ -65,6 +67,10 @@ class Domain:
                  unit: str = 'm',
                  size: float | None = None,
                  bin_columns: int | None = None,
+                 labels: str | None = None,
+                 by_name: bool = False,
+                 label_field: str | None = None,
+                 class_map: Sequence[Sequence[str]] = (),
                  normalize: bool | None = None,
                  clean: bool | None = None,
                  fields: Sequence[str] = (),
@@ -82,7 +88,8 @@ class Domain:
             raise MMDASError(f'num_points={num_points} must be from 1 to '
                              f'{MAX_POINTS_PER_CLOUD}.')
         root = Path(os.path.abspath(os.path.expanduser(data_root)))
-        source = LAYOUTS[layout](root, name, up, bin_columns)
+        source = LAYOUTS[layout](root, name, up, bin_columns, label_field,
+                                 labels)
         held_out = source.holds_out and split in ('train', 'val')
         stored = 'train' if held_out else split
         self.name, self.folder = name, source.folder
@@ -93,18 +100,33 @@ class Domain:
                        normalize)
         # Splits that stand in for each other share the first file's store.
         first = str(self.files[0].path) if self.files else None
-        key = (layout, first, stored == 'all', up, bin_columns)
+        key = (layout, first, stored == 'all', up, bin_columns, label_field)
         self.store = load_store(self.files, source.read, key,
                                 dense=source.dense, **options)
-        self.classes, self.problems = self.store.classes, self.store.problems
+        self.problems = self.store.problems
+        self.rows = np.arange(len(self.store))
+        for state, paths in ((ledger.READ, self._paths(self.rows)),
+                             (ledger.REFUSED, {f.path for f in self.files}
+                              - self._paths(self.rows))):
+            for path in sorted(paths):
+                ledger.enter(path, state)
         if self.problems and not skip_bad:
             raise DataError(describe_problems(self.problems))
-        self.rows = np.arange(len(self.store))
         if isinstance(source, Benchmark):
             self._compare_count(source.counts[name].get(stored), stored)
+        if labels:
+            self._label_from_sheet(labels, source)
+        elif by_name:
+            self.store = self.store.labelled([
+                unicodedata.normalize('NFC', self.files[file].path.stem)
+                for file, _ in self.store.origins])
+        if class_map:
+            self._rename({name_key(old): new for old, new in class_map})
+        self.classes = self.store.classes
         if held_out:
             self.rows = self.rows[(self.rows % 10 >= 8) == (split == 'val')]
-        self.scales = size_factor(self.store.radii, unit, size)
+        stated = np.nan_to_num(self.store.metres / UNITS[unit], nan=1)
+        self.scales = size_factor(self.store.radii * stated, unit, size)
         self.preprocessing: dict = dict(
             options, up=self.files[0].up if self.files else up, unit=unit,
             size=size, bin_columns=bin_columns)
@@ -119,6 +141,34 @@ class Domain:
                     f'{len(lacking)} cloud(s) of {self.name} have no {name}, '
                     f'such as {self.cloud_name(lacking[0])}. Export them with '
                     'it, or take it out of `fields`.')
+
+    def _paths(self, rows: np.ndarray) -> set[Path]:
+        return {self.files[file].path for file, _ in self.store.origins[rows]}
+
+    def _keep(self, kept: np.ndarray, reason: str) -> None:
+        """Drop some clouds, and account for files that then have none."""
+        for path in sorted(self._paths(self.rows[~kept])
+                           - self._paths(self.rows[kept])):
+            ledger.enter(path, ledger.DROPPED, reason)
+        self.rows = self.rows[kept]
+
+    def _label_from_sheet(self, sheet: str, layout: Layout) -> None:
+        table = read_sheet(sheet, [self._name(file.path)
+                                   for file in layout.files('all')])
+        self.store = self.store.labelled([
+            table.get(self.cloud_name(i))
+            or table.get(self._name(self.files[file].path))
+            for i, (file, _) in enumerate(self.store.origins)])
+        self._keep(self.store.labels >= 0, f'no class in {Path(sheet).name}')
+
+    def _rename(self, renames: dict[str, str]) -> None:
+        unlabelled = self.store.labels[self.rows] < 0
+        self.store = self.store.renamed(rename(self.store.classes, renames))
+        self._keep(unlabelled | (self.store.labels[self.rows] >= 0),
+                   'by the class map')
+
+    def _name(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.folder)).as_posix()
 
     def _compare_count(self, expected: int | None, split: str) -> None:
         if expected not in (None, len(self)):
@@ -151,8 +201,7 @@ class Domain:
     def cloud_name(self, index: int) -> str:
         """Give a cloud's file within the domain, and its row if any."""
         file, row = self.store.origins[self.rows[index]]
-        name = os.path.relpath(self.files[file].path, self.folder)
-        return Path(name).as_posix() + (f'[{row}]' if row >= 0 else '')
+        return self._name(self.files[file].path) + f'[{row}]' * int(row >= 0)
 
     def label_table(self, classes: Sequence[str],
                     other: int = -1) -> np.ndarray:
@@ -171,7 +220,7 @@ class Domain:
     def keep_classes(self, classes: Sequence[str]) -> None:
         """Drop the clouds that are labelled as any other class."""
         strata = self.task.strata(self.labels(classes, other=-2))
-        self.rows = self.rows[strata != -2]
+        self._keep(strata != -2, 'other classes')
 
     def sort_by_content(self) -> None:
         """Order the clouds by their points, which forgets class folders."""

@@ -1,4 +1,5 @@
 """Where each kind of data set keeps its files, and its protocol."""
+import os
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ import numpy as np
 from ..errors import DataError
 from .download import ARCHIVES
 from .folders import list_domain
+from .labels import take_labels
 from .readers import Contents, read_file
 from .store import File
 
@@ -25,6 +27,8 @@ class Layout:
         domain (str): The domain's name or path.
         up (str): Its up axis, where the layout does not fix one.
         bin_columns (int, optional): Values per point in ``.bin`` files.
+        label_field (str, optional): The field that holds the points' labels.
+        sheet (str, optional): A table of labels, which is no cloud.
     """
 
     #: Whether to drop blank rows and stray points.
@@ -37,9 +41,11 @@ class Layout:
     dense = 16_384
 
     def __init__(self, root: Path, domain: str, up: str,
-                 bin_columns: int | None) -> None:
+                 bin_columns: int | None, label_field: str | None = None,
+                 sheet: str | None = None) -> None:
         self.root, self.domain, self.up = root, domain, up
-        self.bin_columns = bin_columns
+        self.bin_columns, self.label_field = bin_columns, label_field
+        self.sheet = sheet and Path(os.path.abspath(sheet))
 
     @property
     def folder(self) -> Path:
@@ -54,7 +60,8 @@ class Layout:
         ``val`` and ``test`` by each other, then ``test`` and ``train`` by
         all that there is.
         """
-        entries = list_domain(self.root / self.domain)
+        entries = [entry for entry in list_domain(self.root / self.domain)
+                   if entry.path != self.sheet]
         if split == 'val' and all(e.split in ('val', 'test') for e in entries):
             return []
         for splits in _STAND_INS[split]:
@@ -64,7 +71,10 @@ class Layout:
 
     def read(self, path: Path) -> Contents:
         """Read one of the files."""
-        return read_file(path, self.bin_columns)
+        contents = read_file(path, self.bin_columns)
+        if self.label_field:
+            take_labels(contents, self.label_field, path)
+        return contents
 
 
 class Benchmark(Layout):

@@ -7,7 +7,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,9 +16,10 @@ import torch
 from tqdm import tqdm
 
 from ..errors import DataError
+from . import ledger
 from .cache import Outdated, cached, stamp
 from .cloud import Cloud
-from .preprocess import FIELDS, field_values, prepare
+from .preprocess import FIELDS, UNITS, field_values, prepare
 from .readers import Contents
 from .sampling import fast_farthest_rows
 
@@ -53,12 +54,14 @@ class Store:
         labels (np.ndarray): The class of the whole cloud, or −1.
         centres (np.ndarray): Its middle, z up, in its file's units.
         radii (np.ndarray): What it was divided by.
+        metres (np.ndarray): The length of its file's unit, or NaN.
         meshes (np.ndarray): Whether it samples a mesh.
         origins (np.ndarray): Its file and, in a stack, its row (else −1).
         classes (list[str]): The names of the clouds' and points' labels.
         units (list[str]): The units of length that the files state.
         problems (list[str]): A message for each file or cloud left out.
         digest (str): A hash of the fixed samples.
+        renumbering (np.ndarray | None): Is applied to the points' labels.
     """
     num_points: int
     columns: dict[str, np.ndarray]
@@ -68,12 +71,14 @@ class Store:
     labels: np.ndarray
     centres: np.ndarray
     radii: np.ndarray
+    metres: np.ndarray
     meshes: np.ndarray
     origins: np.ndarray
     classes: list[str]
     units: list[str]
     problems: list[str]
     digest: str
+    renumbering: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -83,7 +88,28 @@ class Store:
         start, count = self.starts[name][row], self.counts[row]
         if start < 0:
             return np.full(count, -1, _COLUMNS[name])
-        return self.columns[name][start:start + count]
+        return self._take(name, slice(start, start + count))
+
+    def _take(self, name: str, places: slice | np.ndarray) -> np.ndarray:
+        values = self.columns[name][places]
+        if name == 'label' and self.renumbering is not None:
+            return self.renumbering[values]
+        return values
+
+    def renamed(self, names: Sequence[str | None]) -> 'Store':
+        """Give each class a new name, or None to take its labels away."""
+        classes = [name for name in dict.fromkeys(names) if name is not None]
+        index: dict = {name: i for i, name in enumerate(classes)}
+        table = np.array([*(index.get(name, -1) for name in names), -1], 'i4')
+        return replace(self, classes=classes, labels=table[self.labels],
+                       renumbering=table if self.renumbering is None else
+                       table[self.renumbering])
+
+    def labelled(self, names: Sequence[str | None]) -> 'Store':
+        """Give each cloud a class, or None, in place of all other labels."""
+        return replace(self, classes=[], labels=np.arange(len(self)),
+                       renumbering=np.full(len(self.classes) + 1,
+                                           -1)).renamed(names)
 
     def fixed(self, name: str, rows: int | np.ndarray) -> np.ndarray:
         """Give a field of one or several fixed samples, (..., N, ...)."""
@@ -91,9 +117,9 @@ class Store:
         places = starts + np.arange(self.num_points) % self.counts[rows, None]
         present = np.broadcast_to(starts >= 0, places.shape)
         if present.all():
-            return self.columns[name][places]
+            return self._take(name, places)
         out = np.full(places.shape, -1, _COLUMNS[name])
-        out[present] = self.columns[name][places[present]]
+        out[present] = self._take(name, places[present])
         return out
 
     def cloud(self, row: int) -> Cloud:
@@ -144,6 +170,7 @@ def _parse(file: File, read: Reader, options: dict) -> _Parsed:
         parsed.clouds.append((columns, dict(
             counts=len(rows), totals=ready.total, labels=label,
             centres=ready.centre, radii=ready.radius, meshes=contents.mesh,
+            metres=UNITS.get(contents.unit or '', np.nan),
             origins=row if contents.collection else -1)))
     parsed.names = ({0: file.label} if file.label is not None else
                     dict(enumerate(contents.classes)) if contents.classes else
@@ -206,6 +233,8 @@ def _write(folder: Path, files: Sequence[File], read: Reader,
 
 
 def _fails_alike(file: File, read: Reader, message: str) -> bool:
+    if ledger.was_refused(file.path):
+        return True
     try:
         read(file.path)
     except DataError as error:
@@ -235,7 +264,8 @@ def _open(folder: Path, files: Sequence[File], read: Reader, num_points: int,
         num_points, columns,
         {name: facts[f'{name}_starts'] for name in _COLUMNS},
         *(facts[name] for name in ('counts', 'totals', 'labels', 'centres',
-                                   'radii', 'meshes', 'origins')), **index)
+                                   'radii', 'metres', 'meshes', 'origins')),
+        **index)
 
 
 def load_store(files: Sequence[File], read: Reader, key: object,

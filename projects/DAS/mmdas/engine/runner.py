@@ -19,7 +19,7 @@ from mmengine.runner import Runner
 from mmengine.runner.checkpoint import load_state_dict
 
 from ..errors import MMDASError
-from ..files import atomic
+from ..files import output
 from .device import on_gpu, use_device
 from .model_file import read_weights
 from .ranks import on_rank_zero, unwrap
@@ -42,7 +42,7 @@ class _Runner(Runner):
         path = Path(self.work_dir, name)
         # This comes before a changed run can be refused.
         if not (self._resume and path.exists()):
-            with atomic(path) as partial:
+            with output(path, None) as partial:
                 self.cfg.dump(str(partial))
 
     def load_checkpoint(self, filename: str, *args: object,

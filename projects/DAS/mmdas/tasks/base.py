@@ -67,10 +67,11 @@ class Task(ABC):
     def rows(self, answer: dict, classes: Sequence[str]) -> list[Row]:
         """Sum up an answer, which also names its ``file``, for a table."""
 
-    def point_fields(self, answer: dict,
-                     classes: Sequence[str]) -> dict[str, np.ndarray]:
-        """Give the fields to write into an answer's cloud, if it has any."""
-        return {}
+    @abstractmethod
+    def saved(self, answer: dict | None, size: int,
+              classes: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Give the labels and confidences to save with a cloud of ``size``
+        rows, which may have no answer."""
 
     def score(self, truth: np.ndarray, predicted: np.ndarray,
               classes: Sequence[str], open_set: bool = False) -> dict:

@@ -40,3 +40,10 @@ class ObjectTask(Task):
 
     def rows(self, answer: dict, classes: Sequence[str]) -> list[Row]:
         return [(answer['file'], answer['label'], answer['confidence'])]
+
+    def saved(self, answer: dict | None, size: int,
+              classes: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        answer = answer or dict(label=None, confidence=0.0)
+        named = answer['label'] in classes
+        return (np.array([classes.index(answer['label']) if named else -1]),
+                np.array([answer['confidence']]))

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from ..palette import class_colours
 from .base import Row, Task
 from .scores import confusion_matrix, mean_iou
 
@@ -59,12 +58,11 @@ class PartTask(Task):
                  float(answer['confidences'][labels == i].mean()))
                 for i in np.unique(labels[labels >= 0])]
 
-    def point_fields(self, answer: dict,
-                     classes: Sequence[str]) -> dict[str, np.ndarray]:
-        colours = (255 * class_colours(len(classes))).round().astype(np.uint8)
-        return dict(colour=colours[answer['labels']],
-                    label=answer['labels'].astype(np.int32),
-                    confidence=answer['confidences'].astype(np.float32))
+    def saved(self, answer: dict | None, size: int,
+              classes: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        if answer is None:
+            return np.full(size, -1), np.zeros(size)
+        return answer['labels'], answer['confidences']
 
     def score(self, truth: np.ndarray, predicted: np.ndarray,
               classes: Sequence[str], open_set: bool = False) -> dict:

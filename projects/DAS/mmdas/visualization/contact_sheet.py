@@ -7,7 +7,7 @@ from PIL import Image
 
 from ..datasets import Domain
 from ..errors import MMDASError
-from ..files import atomic
+from ..files import output
 from ..palette import class_colours
 from . import colours
 from .draw_gallery import draw_gallery
@@ -51,5 +51,5 @@ def write_contact_sheet(path: Path, domain: Domain) -> None:
         raise MMDASError(f'The contact sheet is a PNG file, and {path} is '
                          'not. Give a name that ends in .png.')
     image = to_image(partial(draw_gallery, gallery=contact_sheet(domain)))
-    with atomic(path) as file:
+    with output(path) as file:
         Image.fromarray(image).save(file, 'PNG')

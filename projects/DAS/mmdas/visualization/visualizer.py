@@ -8,7 +8,7 @@ from mmengine.dist import master_only
 from mmengine.visualization import Visualizer
 from PIL import Image
 
-from ..files import atomic
+from ..files import output
 from .gallery import Gallery
 
 if TYPE_CHECKING:
@@ -39,5 +39,6 @@ class CloudVisualizer(Visualizer):
                          if isinstance(figure, Gallery) else figure.drawing)
         self.add_image(figure.name, image, step)
         if out_dir is not None:
-            with atomic(Path(out_dir, f'{figure.name}.png')) as file:
+            path = Path(out_dir, f'{figure.name}.png')
+            with output(path, '--show-dir') as file:
                 Image.fromarray(image).save(file, 'PNG')

@@ -11,7 +11,8 @@ from mmdet3d.registry import DATASETS
 from mmengine.config import Config
 
 from ...engine.identity import SETTINGS, identity
-from ...files import atomic
+from ...errors import MMDASError
+from ...files import atomic, decode
 from .plan import Cell
 
 _KEPT = ('metrics', 'metrics_before', 'estimated_accuracy', 'per_class',
@@ -60,23 +61,32 @@ def fingerprint(cfg: Config) -> dict[str, str]:
         code=_code_hash(*cfg.custom_imports.imports))
 
 
-def _cell(record: dict) -> Cell:
+def cell_of(record: dict) -> Cell:
+    """Say which run a record is of."""
     return Cell(*(record[key] for key in Cell._fields))
 
 
-def read_records(path: Path) -> dict[Cell, dict]:
+def read_records(path: Path) -> list[dict]:
     """Read a file with one record on each line."""
-    lines = path.read_text('utf-8').splitlines() if path.exists() else []
-    return {_cell(record): record for record in map(json.loads, lines)}
+    lines = decode(path.read_bytes()).split('\n') if path.exists() else []
+    try:
+        records = list(map(json.loads, filter(str.strip, lines)))
+        if all(record.keys() >= {*Cell._fields, 'config', 'code'}
+               for record in records):
+            return records
+    except (ValueError, AttributeError):
+        pass
+    raise MMDASError(f'{path} holds something other than records of runs, so '
+                     'it is left as it is. Mend it, or give another --out.')
 
 
 def add_record(path: Path, cell: Cell, hashes: dict, result: dict) -> dict:
-    """Record a run, in place of an earlier one of the same cell."""
+    """Record a run. Those of other settings or code stay beside it."""
     record = cell._asdict() | hashes | {key: result[key] for key in _KEPT}
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name('.lock')), atomic(path) as partial:
-        records = read_records(path) | {cell: record}
-        partial.write_text(
-            ''.join(json.dumps(records[key], ensure_ascii=False) + '\n'
-                    for key in sorted(records)), 'utf-8')
+        partial.write_text(''.join(
+            json.dumps(line, ensure_ascii=False) + '\n'
+            for line in sorted([*read_records(path), record], key=cell_of)),
+            'utf-8')
     return record

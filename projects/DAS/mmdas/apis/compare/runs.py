@@ -13,11 +13,12 @@ import torch
 from mmengine.config import Config
 
 from ...errors import MMDASError
+from ...files import output
 from ..config_errors import explaining
 from ..results import summarize
 from .plan import Cell, Plan
-from .records import add_record, fingerprint, read_records
-from .tables import write_tables
+from .records import add_record, cell_of, fingerprint, read_records
+from .tables import place_tables, write_tables
 
 
 @dataclass
@@ -31,7 +32,8 @@ class _Run:
         """Train in a process of its own, from the last checkpoint if any."""
         self.folder.mkdir(parents=True, exist_ok=True)
         self.cfg.setdefault('report', False)
-        self.cfg.dump(str(config := self.folder / 'config.py'))
+        with output(config := self.folder / 'config.py', None) as partial:
+            self.cfg.dump(str(partial))
         # The modules that this process found beside a method's config.
         path = dict(PYTHONPATH=os.pathsep.join(sys.path))
         with open(self.folder / 'console.log', 'ab') as log:
@@ -91,6 +93,7 @@ def compare(plan: Plan,
     earlier, records = read_records(records_path), {}
     failures: dict[Cell, str] = {}
     waiting: deque[_Run] = deque()
+    planned: set[tuple] = set()
 
     def fail(cell: Cell, cause: str) -> None:
         failures[cell] = cause
@@ -106,16 +109,20 @@ def compare(plan: Plan,
         except (MMDASError, SyntaxError) as error:
             fail(cell, str(error))
             continue
-        record = earlier.get(cell, {})
-        if (record.get('config') == hashes['config']
-                and (any_code or record['code'] == hashes['code'])):
-            records[cell] = record
+        planned.add((*cell, hashes['config']))
+        by_code = {record['code']: record for record in earlier
+                   if cell_of(record) == cell
+                   and record['config'] == hashes['config']}
+        if hashes['code'] in by_code or (any_code and by_code):
+            *_, latest = by_code.values()
+            records[cell] = by_code.get(hashes['code'], latest)
             continue
         name = _folder_name(*cell, *hashes.values())
         waiting.append(_Run(cell, cfg, hashes, work_dir / preset / name))
     print(f'{len(records)} run(s) are finished and {len(waiting)} are to do.',
           flush=True)
 
+    stem = place_tables(stem, plan, preset, records, planned)
     free = _slots(jobs)
     running: dict[subprocess.Popen, tuple[_Run, dict]] = {}
     try:
@@ -143,4 +150,5 @@ def compare(plan: Plan,
             process.wait()
     if records:
         print(write_tables(stem, plan, preset, records))
+        print(f'Wrote {stem}.md, .csv and .tex, from {records_path.name}')
     return failures

@@ -1,13 +1,14 @@
 """Turn run records into Markdown, CSV and LaTeX tables."""
 import csv
 import io
+import json
 import re
 import statistics
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ...files import atomic
+from ...files import RECEIPTS, atomic, is_replaceable, numbered_names, output
 from ..table import as_text
 from .plan import Cell, Plan
 
@@ -148,13 +149,14 @@ def _csv(tables: list[Table]) -> str:
     return out.getvalue()
 
 
-def write_tables(stem: Path, plan: Plan, preset: str,
-                 records: dict[Cell, dict]) -> str:
-    """Write ``stem`` as .md, .csv and .tex; give the first table."""
-    tables = [
-        table._replace(title=f'{table.title} (%, {preset} preset)')
-        for table in build_tables(plan, records)
-    ]
+def _titled(plan: Plan, preset: str, records: dict[Cell, dict]) -> list[Table]:
+    return [table._replace(title=f'{table.title} (%, {preset} preset)')
+            for table in build_tables(plan, records)]
+
+
+def _texts(stem: Path, plan: Plan, preset: str,
+           records: dict[Cell, dict]) -> dict[Path, bytes]:
+    tables = _titled(plan, preset, records)
     devices = sorted({record['device'] for record in records.values()})
     versions = len({record['code'] for record in records.values()})
     mixed = f' The runs come from {versions} versions of the code.'
@@ -168,10 +170,50 @@ def write_tables(stem: Path, plan: Plan, preset: str,
                   if row in plan.published and row in plan.departures]
     ending = ["Published rows are the papers' figures, at their own size and "
               'protocol. Our departures:', '', *departures, '']
-    for suffix, text in dict(
-            md='\n'.join([*notes, *map(_markdown, tables),
-                          *ending * bool(departures)]),
-            tex='\n'.join(map(_latex, tables)), csv=_csv(tables)).items():
-        with atomic(f'{stem}.{suffix}') as partial:
-            partial.write_text(text, 'utf-8')
+    texts = dict(md='\n'.join([*notes, *map(_markdown, tables),
+                               *ending * bool(departures)]),
+                 tex='\n'.join(map(_latex, tables)), csv=_csv(tables))
+    return {Path(f'{stem}.{suffix}'): text.encode()
+            for suffix, text in texts.items()}
+
+
+def _shown(stem: Path) -> Path:
+    """Place the list of the runs that some tables show."""
+    return stem.parent / RECEIPTS / f'{stem.name}.runs'
+
+
+def place_tables(stem: Path, plan: Plan, preset: str,
+                 records: dict[Cell, dict], planned: set[tuple]) -> Path:
+    """Number ``stem`` until no user's edit and no other run would be lost.
+
+    Args:
+        stem (Path): The tables' path without a suffix.
+        plan (Plan): What is compared.
+        preset (str): The preset of the runs.
+        records (dict): The runs that are finished.
+        planned (set): The row, pair, seed and config's hash of all runs.
+    """
+    def is_free(stem: Path) -> bool:
+        old = [path for path, text in _texts(
+            stem, plan, preset, records).items() if path.exists() and not (
+                path.is_file() and path.read_bytes() == text)]
+        return not old or (
+            all(map(is_replaceable, old)) and _shown(stem).is_file()
+            and planned >= set(map(tuple, json.loads(
+                _shown(stem).read_bytes()))))
+
+    return next(filter(is_free, (path.with_suffix('') for path in
+                                 numbered_names(Path(f'{stem}.md')))))
+
+
+def write_tables(stem: Path, plan: Plan, preset: str,
+                 records: dict[Cell, dict]) -> str:
+    """Write ``stem`` as .md, .csv and .tex; give the first table."""
+    with atomic(_shown(stem)) as partial:
+        partial.write_text(json.dumps(
+            [[*cell, run.get('config')] for cell, run in records.items()]))
+    for path, text in _texts(stem, plan, preset, records).items():
+        with output(path, None) as partial:
+            partial.write_bytes(text)
+    tables = _titled(plan, preset, records)
     return _markdown(tables[0]) if tables else 'No target has labels to score.'
