@@ -52,6 +52,14 @@ def test_name_that_fits_two_files_is_refused(tmp_path):
         read(tmp_path, 'file,label\n1.ply,bed\n', ['a/1.ply', 'b/1.ply'])
 
 
+def test_one_class_is_one_name_however_it_is_typed(tmp_path):
+    cells = ['desk lamp', 'Desk_Lamp.', 'ｄｅｓｋ lamp', '12', '12,0',
+             '1.20E+01', 'n/a']
+    text = 'file;label\n' + ''.join(f'f{i};{x}\n' for i, x in enumerate(cells))
+    found = read(tmp_path, text, [f'f{i}.ply' for i in range(7)])
+    assert list(found.values()) == ['desk lamp'] * 3 + ['12'] * 3
+
+
 def test_clouds_of_a_stack_have_rows_of_their_own(tmp_path):
     assert read(tmp_path, 'file,label\nA.h5[0],bed\na[12],cup\n',
                 ['x/a.h5']) == {'x/a.h5[0]': 'bed', 'x/a.h5[12]': 'cup'}

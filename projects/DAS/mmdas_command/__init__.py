@@ -5,6 +5,7 @@ component, so that ``--help`` and usage errors are instant.
 """
 import errno
 import importlib
+import io
 import logging
 import os
 import sys
@@ -77,6 +78,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     args = parse(sys.argv[1:] if argv is None else argv)
     hint = _how_to_continue(args)
     _hush_logs()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # for names in any script
+        sys.stdout.reconfigure(errors='backslashreplace')
     stop = Stop(hint)
     try:
         _run(args, hint)

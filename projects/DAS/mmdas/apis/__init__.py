@@ -6,6 +6,15 @@ from .inferencer import CloudInferencer
 from .train import test, train
 
 __all__ = [
-    'CloudInferencer', 'adapt', 'adapt_model', 'compare', 'export',
-    'test', 'train'
+    'CloudAdapter', 'CloudInferencer', 'adapt', 'adapt_model', 'compare',
+    'export', 'test', 'train'
 ]
+
+
+def __getattr__(name: str) -> type:
+    """Import scikit-learn, which is slow to load, only on demand."""
+    if name != 'CloudAdapter':
+        raise AttributeError(f'module {__name__!r} has no attribute {name!r}')
+    from .estimator import CloudAdapter
+
+    return CloudAdapter

@@ -2,11 +2,19 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from mmdet3d.registry import INFERENCERS
 
+from ..datasets import Cloud
 from ..datasets.domain import describe_problems
-from ..datasets.preprocess import UNITS, UP_AXES, model_input, valid_rows
+from ..datasets.preprocess import (
+    UNITS,
+    UP_AXES,
+    Prepared,
+    model_input,
+    valid_rows,
+)
 from ..datasets.sampling import fast_farthest_rows
 from ..engine import load_model
 from ..engine.device import choose_device
@@ -79,12 +87,20 @@ class CloudInferencer:
             raise DataError(describe_problems(problems))
         return dict(predictions=predictions, problems=problems)
 
-    def stream(self, inputs: Input | Sequence[Input], problems: list[str],
-               min_confidence: float = 0.0) -> Iterator[dict]:
-        """Yield predictions one by one, adding to ``problems`` on the way."""
-        if not 0 <= min_confidence <= 1:
-            raise MMDASError(
-                f'min_confidence={min_confidence} must be from 0 to 1.')
+    @torch.no_grad()
+    def embed(self, inputs: Input | Sequence[Input]) -> np.ndarray:
+        """Give the global feature of each cloud, shape (clouds, D)."""
+        problems: list[str] = []
+        features = [
+            self.model.predict(torch.from_numpy(sample.points)[None].to(
+                self.device))[0].pred_feat.float().cpu().numpy()
+            for _, sample in self._samples(inputs, problems)]
+        if problems:
+            raise DataError(describe_problems(problems))
+        return np.array(features)
+
+    def _samples(self, inputs: Input | Sequence[Input],
+                 problems: list[str]) -> Iterator[tuple[Cloud, Prepared]]:
         for cloud in clouds_of(inputs, self.settings['bin_columns'], problems):
             stated = dict(unit=cloud.unit) if cloud.unit else {}
             try:
@@ -92,7 +108,16 @@ class CloudInferencer:
                                      fast_farthest_rows, cloud.fields)
             except ValueError as error:
                 problems.append(f'{cloud.id}: {error}.')
-                continue
+            else:
+                yield cloud, sample
+
+    def stream(self, inputs: Input | Sequence[Input], problems: list[str],
+               min_confidence: float = 0.0) -> Iterator[dict]:
+        """Yield predictions one by one, adding to ``problems`` on the way."""
+        if not 0 <= min_confidence <= 1:
+            raise MMDASError(
+                f'min_confidence={min_confidence} must be from 0 to 1.')
+        for cloud, sample in self._samples(inputs, problems):
             with torch.no_grad():
                 batch = torch.from_numpy(sample.points)[None].to(self.device)
                 scores = self.model(batch)[0].softmax(-1).cpu().numpy()

@@ -4,7 +4,8 @@ import functools
 import hashlib
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeVar
 from zipfile import BadZipFile
@@ -14,6 +15,7 @@ from filelock import FileLock
 from ..errors import DataError
 
 T = TypeVar('T')
+_elsewhere: ContextVar[Path | None] = ContextVar('cache', default=None)
 
 
 class Outdated(Exception):
@@ -24,6 +26,16 @@ def cache_root() -> Path:
     """Give ``$MMDAS_CACHE`` or, by default, the user's cache folder."""
     default = Path(os.environ.get('XDG_CACHE_HOME') or '~/.cache', 'mmdas')
     return Path(os.environ.get('MMDAS_CACHE') or default).expanduser()
+
+
+@contextlib.contextmanager
+def cache_in(folder: Path) -> Iterator[None]:
+    """Use another cache for a while, for data that will not be seen again."""
+    token = _elsewhere.set(folder)
+    try:
+        yield
+    finally:
+        _elsewhere.reset(token)
 
 
 def stamp(path: Path | str) -> list[int]:
@@ -56,7 +68,7 @@ def cached(key: object, state: object, write: Callable[[Path], None],
         write (Callable): Fills an empty folder.
         read (Callable): Opens a filled one, or raises :class:`Outdated`.
     """
-    home = cache_root() / _digest(key)
+    home = (_elsewhere.get() or cache_root()) / _digest(key)
     folder = home / _digest((state, _code_digest()))
     try:
         home.mkdir(parents=True, exist_ok=True)

@@ -22,7 +22,7 @@ Renames = dict[str, str]
 
 def name_key(name: str) -> str:
     """Reduce a class name to what is compared across domains."""
-    key = unicodedata.normalize('NFC', name).casefold().strip()
+    key = unicodedata.normalize('NFKC', name).casefold().strip()
     return key.replace('_', ' ').replace('-', ' ')
 
 

@@ -12,12 +12,14 @@ from typing import NamedTuple
 from ..errors import DataError
 from ..files import decode
 from . import ledger
+from .class_map import name_key
 from .readers import has_3d_suffix
 from .readers.fields import plain_name
 
 # Headings, in order of preference. Without them the cells decide.
 _FILE = ('file', 'filename', 'file name', 'path', 'filepath', 'file path')
 _CLASS = ('label', 'class', 'category', 'class name', 'label name', 'type')
+_NONE = ('', '-', '–', '?', 'n/a', 'nan')
 # What Windows text in Cyrillic, Greek or an Asian script decodes to.
 _GARBLED = re.compile('[\x80-\xff\u0152-\u0192\u02c6\u02dc\u2013-\u2122]{3}')
 
@@ -33,8 +35,8 @@ def read_sheet(path: Path | str, names: Sequence[str]) -> dict[str, str]:
     """Give the class of each file that a spreadsheet labels.
 
     A row may give a file by its whole path or any ending of it, with or
-    without the suffix, and a cloud in a stack as ``test.h5[12]``. Rows with
-    an empty class label nothing.
+    without the suffix, and a cloud in a stack as ``test.h5[12]``. A row whose
+    class is empty, `-` or `n/a` labels nothing.
 
     Args:
         path (Path | str): A CSV file, as a spreadsheet program saves it.
@@ -56,7 +58,7 @@ def read_sheet(path: Path | str, names: Sequence[str]) -> dict[str, str]:
                         'which is not among the clouds. Correct or remove '
                         'that row.'))
             other = labels.setdefault(found[0], row)
-            if other.label.casefold() != row.label.casefold():
+            if name_key(other.label) != name_key(row.label):
                 raise DataError(
                     f'lines {other.line} and {row.line} call {found[0]} both '
                     f'{other.label!r} and {row.label!r}. Keep one.')
@@ -65,7 +67,7 @@ def read_sheet(path: Path | str, names: Sequence[str]) -> dict[str, str]:
         raise DataError(f'{path}: {error}') from None
     ledger.enter(path, ledger.READ)
     spellings: dict[str, str] = {}  # People type both Chair and chair.
-    return {name: spellings.setdefault(row.label.casefold(), row.label)
+    return {name: spellings.setdefault(name_key(row.label), row.label)
             for name, row in labels.items()}
 
 
@@ -144,9 +146,10 @@ def _rows(path: Path, index: _Index) -> list[Row]:
     width = max(map(len, rows))
     rows = [row + [''] * (width - len(row)) for row in rows]
     start, file, label = _columns(rows, index)
-    found = [Row(line, row[file], re.sub(r'^(\d+)[.,]0+$', r'\1', row[label]))
+    found = [Row(line, row[file], _class_name(row[label]))
              for line, row in list(zip(lines, rows, strict=True))[start:]
-             if row[label] and row[file] and row not in rows[:start]]
+             if row[label].lower() not in _NONE and row[file]
+             and row not in rows[:start]]
     for row in found:
         if _GARBLED.search(row.label):
             raise DataError(f'line {row.line} has the class {row.label!r}, '
@@ -156,6 +159,15 @@ def _rows(path: Path, index: _Index) -> list[Row]:
             raise DataError(f'line {row.line} has the error {row.label} in '
                             'place of a class. Mend that cell.')
     return found
+
+
+def _class_name(cell: str) -> str:
+    """Write a whole number plainly, however it was formatted."""
+    number = re.fullmatch(r'\d+([.,]\d+)?(E\+\d\d?)?', cell, re.I)
+    if number and (number[1] or number[2] or not cell.isascii()) and (
+            value := float(cell.replace(',', '.'))).is_integer():
+        return str(int(value))
+    return cell.rstrip('.') or cell
 
 
 def _columns(rows: list[list[str]], index: _Index) -> tuple[int, int, int]:

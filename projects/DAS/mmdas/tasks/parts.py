@@ -15,8 +15,8 @@ def _nearest(points: np.ndarray, queries: np.ndarray) -> np.ndarray:
 
 
 class PartTask(Task):
-    """Part segmentation. An answer has ``points``, ``labels`` and
-    ``confidences``, with an entry for each row of the input."""
+    """Part segmentation. An answer has ``points``, ``labels``,
+    ``confidences`` and ``scores``, with an entry for each row of the input."""
 
     name = 'segmentation'
     things = 'points'
@@ -50,7 +50,10 @@ class PartTask(Task):
         labels[valid] = scores.argmax(1)[nearest]
         confidences[valid] = scores.max(1)[nearest]
         labels[confidences < min_confidence] = -1
-        return dict(points=xyz, labels=labels, confidences=confidences)
+        spread = np.zeros((len(xyz), len(classes)), np.float32)
+        spread[valid] = scores[nearest]
+        return dict(points=xyz, labels=labels, confidences=confidences,
+                    scores=spread)
 
     def rows(self, answer: dict, classes: Sequence[str]) -> list[Row]:
         labels = answer['labels']
