@@ -53,6 +53,14 @@ def test_scene_of_points_and_markers_or_of_two_objects(tmp_path):
         read_file(path)
 
 
+def test_a_fine_marker_does_not_hide_a_cloud(tmp_path):
+    ball = trimesh.creation.icosphere(4, 0.1)
+    MESH_WRITERS['.ply'](tmp_path / 'a.ply',
+                         np.r_[ball.vertices + 1, POINTS], ball.faces)
+    with pytest.raises(DataError, match='either could be the object'):
+        read_file(tmp_path / 'a.ply')
+
+
 def rings(seed):
     """A vase whose points come in the order of a mesh's vertices."""
     radius, height = np.random.default_rng(seed).uniform(0.5, 1.5, 2)
@@ -65,19 +73,34 @@ def rings(seed):
     np.array([shape(i, count=256) for i in range(12)]),
     np.array([shape(i, count=64) for i in range(6)]),
     np.array([rings(i) for i in range(60)]),
-], ids=['sampled', 'small', 'in vertex order'])
+    np.array([POINTS + 5 * i for i in range(12)]),
+], ids=['sampled', 'small', 'in vertex order', 'moving'])
 def test_stack_is_many_clouds(tmp_path, suffix, stack):
     WRITERS[suffix](tmp_path / f'a{suffix}', stack)
     np.testing.assert_array_equal(xyz_of(read_file(tmp_path / f'a{suffix}')),
                                   stack)
 
 
+@pytest.mark.parametrize('arrays, cause', [
+    (dict(points=[rings(0) * np.random.default_rng(i).uniform(0.95, 1, 3)
+                  for i in range(20)]), 'could be 20 clouds'),
+    (dict(pos=POINTS, batch=np.arange(600) // 200), "end to end.*'batch'"),
+    (dict(coord=POINTS, offset=[200, 400, 600]), "end to end.*'offset'"),
+    (dict(points=POINTS, lengths=[100, 200, 300]), "end to end.*'lengths'"),
+])
+def test_what_may_be_many_clouds_is_not_one(tmp_path, arrays, cause):
+    np.savez(tmp_path / 'a.npz', **arrays)
+    with pytest.raises(DataError, match=cause):
+        read_file(tmp_path / 'a.npz')
+
+
+@pytest.mark.parametrize('reach', [1, 0.05], ids=['whole', 'masked'])
 @pytest.mark.parametrize('height, width', [(16, 900), (120, 160), (480, 640)])
-def test_noisy_organised_scan_is_one_cloud(tmp_path, height, width):
+def test_noisy_organised_scan_is_one_cloud(tmp_path, height, width, reach):
     rng = np.random.default_rng(0)
     v, u = np.mgrid[-0.4:0.4:height * 1j, -0.5:0.5:width * 1j]
     z = 2 + v - 0.5 * (np.hypot(u, v) < 0.2) + rng.normal(0, 0.01, u.shape)
-    z[rng.random(z.shape) < 0.2] = np.nan
+    z[(rng.random(z.shape) < 0.2) | (np.abs(u) > reach)] = np.nan
     np.save(tmp_path / 'a.npy', np.dstack([u * z, v * z, z]))
     assert len(read_file(tmp_path / 'a.npy').clouds) == 1
 
@@ -98,6 +121,28 @@ def test_no_data_markers_are_no_points(tmp_path, share, marker, axes):
     np.save(tmp_path / 'a.npy', points)
     np.testing.assert_array_equal(points_of(tmp_path / 'a.npy'),
                                   POINTS[missing:])
+
+
+def test_markers_among_heights_of_a_wide_tile(tmp_path):
+    tile = POINTS * [4000, 4000, 50] + [5e5, 5e6, 100]
+    tile[:30, 2], tile[30:60, 2] = -9999, -999
+    np.save(tmp_path / 'a.npy', tile)
+    np.testing.assert_array_equal(points_of(tmp_path / 'a.npy'), tile[60:])
+
+
+def test_bytes_in_another_order_are_refused(tmp_path):
+    WRITERS['.ply'](path := tmp_path / 'a.ply', POINTS)
+    path.write_bytes(path.read_bytes().replace(b'little', b'big', 1))
+    with pytest.raises(DataError, match='byte order'):
+        read_file(path)
+
+
+@pytest.mark.parametrize('suffix', ['.csv', '.npy', '.ply'])
+@pytest.mark.parametrize('name, kept', [('Withheld', 0), ('valid', 1)])
+def test_flagged_points_are_left_out(tmp_path, suffix, name, kept):
+    flags = np.repeat(np.uint8([kept, 1 - kept]), [500, 100])
+    path = write_fields(tmp_path / f'a{suffix}', **{name: flags})
+    np.testing.assert_allclose(points_of(path), POINTS[:500])
 
 
 def test_a_small_marker_goes_but_floors_and_padding_stay(tmp_path):
@@ -130,9 +175,10 @@ def test_las_classes_and_withheld_points(tmp_path, name, point_format):
 
 
 @pytest.mark.parametrize('header, first', [
-    ('time Xw Yw Zw', 1000 + np.arange(600) * 0.013),
+    ('Zeit Rechts Hoch Tiefe', np.sort(POINTS[:, 0])),
+    ('weight ax ay az', POINTS[::-1, 0]),
     ('intensity;a;b;c', POINTS[::-1, 0]),
-    ('temperature,Xw,Yw,Zw', POINTS[::-1, 0]),
+    ('', 1.7e9 + np.sort(POINTS[:, 0])),
     ('', 1000 + np.arange(600) * 0.013),
 ])
 def test_first_column_that_is_not_x_is_refused(tmp_path, header, first):
@@ -143,15 +189,30 @@ def test_first_column_that_is_not_x_is_refused(tmp_path, header, first):
         read_file(tmp_path / 'a.txt')
 
 
+@pytest.mark.parametrize('header', [
+    'time Zw Xw Yw', 'T z_cam x_cam y_cam', 'quality up east north'])
+def test_axes_are_found_by_their_initials(tmp_path, header):
+    (tmp_path / 'a.txt').write_text(
+        f'{header}\n' + rows(POINTS[:, [1, 2, 0, 1]]))
+    np.testing.assert_allclose(points_of(tmp_path / 'a.txt'), POINTS)
+
+
+def test_points_sorted_along_x_are_no_times(tmp_path):
+    points = np.unique(POINTS, axis=0)
+    np.save(tmp_path / 'a.npy', np.c_[points, POINTS[:, 0]])
+    np.testing.assert_array_equal(points_of(tmp_path / 'a.npy'), points)
+
+
 NORMALS = POINTS / np.linalg.norm(POINTS, axis=1, keepdims=True)
 COLOURS = np.random.default_rng(0).integers(256, size=(600, 3))
 
 
 @pytest.mark.parametrize('name, values', [
     ('color.npy', COLOURS), ('chair_rgb.xyz', COLOURS / 255),
-    ('Normals 1.csv', NORMALS)])
+    ('Normals 1.csv', NORMALS), ('normals/1.npy', NORMALS),
+    ('vertexColors.npy', np.c_[COLOURS, np.full(600, 255)])])
 def test_colours_and_normals_are_no_clouds(tmp_path, name, values):
-    path = tmp_path / name
+    (path := tmp_path / name).parent.mkdir(exist_ok=True)
     WRITERS[path.suffix](path, values)
     with pytest.raises(DataError, match='colours or normals'):
         read_file(path)
@@ -192,10 +253,10 @@ def test_body_longer_than_declared_is_refused(tmp_path, ending):
 @pytest.mark.parametrize('name', [
     'label', 'scalar_Label', 'scalar_Classification', 'class'])
 def test_labels_as_tools_save_them(tmp_path, suffix, name):
-    labels = np.tile(np.float32([0, 3, 255, -100, np.nan, 3]), 100)
+    labels = np.tile(np.float32([0, 3, 255, -100, np.nan, 65535]), 100)
     path = write_fields(tmp_path / f'a{suffix}', **{name: labels})
     np.testing.assert_array_equal(labels_of(read_file(path)),
-                                  [[0, 3, -1, -1, -1, 3] * 100])
+                                  [[0, 3, -1, -1, -1, -1] * 100])
 
 
 @pytest.mark.parametrize('place', ['velodyne', 'labels'])

@@ -131,6 +131,13 @@ def test_depths_need_their_own_intrinsics(tmp_path, name, camera, cause):
         read_file(frame(tmp_path, [name, 'a.png'], camera))
 
 
+def test_a_tiff_of_many_frames_is_not_its_first(tmp_path):
+    path, image = frame(tmp_path, ['a.json', 'a.tif']), Image.fromarray(DEPTH)
+    image.save(path, save_all=True, append_images=[image])
+    with pytest.raises(DataError, match='2 pages'):
+        read_file(path)
+
+
 @needs_real_data
 def test_real_frame_gives_its_objects_at_their_size():
     contents = read_file(REAL_DATA / 'ycb/frames/0001_000001-depth.png')

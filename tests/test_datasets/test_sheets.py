@@ -39,12 +39,19 @@ def test_sheet_as_people_save_it(tmp_path, form):
     (CLEAN + 'unlabelled,#N/A\n', 'the error #N/A'),
     ('a,b,c\nc.obj,bed,big\n', 'which of its columns holds the class'),
     ('file,label\nc.obj,стул\n'.encode('cp1251'), 'CSV UTF-8'),
+    ('what,kind\ngone,bed\nc,bed\n', "line 2 has the file 'gone'"),
     (b'PK\3\4', 'is a workbook'),
     ('file,label\n', 'no row with a class'),
 ])
 def test_doubtful_sheet_is_refused(tmp_path, text, cause):
     with pytest.raises(DataError, match=f'labels.csv: .*{cause}'):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize('encoding', ['utf-8', 'utf-16'])
+def test_a_run_of_accents_in_unicode_is_a_name(tmp_path, encoding):
+    text = 'Datei;Klasse;Notiz\nc.obj;þáð;neu'
+    assert read(tmp_path, text.encode(encoding)) == {'c.obj': 'þáð'}
 
 
 def test_name_that_fits_two_files_is_refused(tmp_path):

@@ -1,4 +1,9 @@
 """The errors that users can fix, which commands print without a traceback."""
+import re
+
+_NO_MEMORY = re.compile(
+    r'out of memory|allocate memory|memory allocation|bad_alloc|MemoryError'
+    r'|failed to map segment', re.I)
 
 
 class MMDASError(ValueError):
@@ -11,3 +16,9 @@ class DataError(MMDASError):
 
 class OutOfMemory(MMDASError):
     """Too little memory for a file, which ``--skip-bad`` does not excuse."""
+
+
+def is_out_of_memory(error: Exception | str) -> bool:
+    """Recognise it in the words of NumPy, torch, HDF5, pandas and C++."""
+    return isinstance(error, MemoryError) or bool(
+        _NO_MEMORY.search(str(error)))

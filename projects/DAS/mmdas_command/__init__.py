@@ -23,12 +23,6 @@ def _disk_is_full(error: object) -> bool:
     return isinstance(error, OSError) and error.errno in _NO_ROOM
 
 
-def _memory_is_full(error: Exception) -> bool:
-    """Recognise NumPy's error, and torch's on the CPU and on a GPU."""
-    return isinstance(error, MemoryError) or any(
-        words in str(error) for words in ('allocate memory', 'out of memory'))
-
-
 def _hush_logs() -> None:
     """Keep the logs from printing tracebacks when the disk is full."""
     logging.raiseExceptions = False
@@ -52,6 +46,7 @@ def _run(args: Namespace, hint: str) -> None:
     except ImportError as error:
         sys.exit(f'mmdas: {error}')
     from mmdas.datasets import ledger
+    from mmdas.errors import is_out_of_memory
 
     with ledger.keep() as account:
         try:
@@ -63,7 +58,7 @@ def _run(args: Namespace, hint: str) -> None:
                 cause = f'{error}. Make room on the disk.{hint}'
             elif isinstance(error, cli.MMDASError | OSError):
                 cause = str(error)
-            elif _memory_is_full(error):
+            elif is_out_of_memory(error):
                 cause = ('There is not enough memory. Close other programs, '
                          f'or use smaller files or batches.{hint}')
             else:

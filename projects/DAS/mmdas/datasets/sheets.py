@@ -18,10 +18,13 @@ from .readers.fields import plain_name
 
 # Headings, in order of preference. Without them the cells decide.
 _FILE = ('file', 'filename', 'file name', 'path', 'filepath', 'file path')
-_CLASS = ('label', 'class', 'category', 'class name', 'label name', 'type')
+_CLASS = ('label', 'class', 'category', 'class name', 'label name', 'type',
+          'klasse', 'classe', 'clase', 'kategorie', 'catégorie', 'categoria',
+          'categoría', 'класс', '类别', 'クラス')
 _NONE = ('', '-', '–', '?', 'n/a', 'nan')
 # What Windows text in Cyrillic, Greek or an Asian script decodes to.
 _GARBLED = re.compile('[\x80-\xff\u0152-\u0192\u02c6\u02dc\u2013-\u2122]{3}')
+_UNICODE = ('utf-8', 'utf-16-le', 'utf-16-be')
 
 
 class Row(NamedTuple):
@@ -105,7 +108,7 @@ class _Index:
 
 def _clean(cell: str) -> str:
     """Undo what typing, pasting and guarding against formulas do to text."""
-    cell = unicodedata.normalize('NFC', cell).replace('\u200b', '')
+    cell = re.sub('[\0\u200b]', '', unicodedata.normalize('NFC', cell))
     return re.sub(r"""^'(?=[-=+@])|^="(.*)"$""", r'\1', ' '.join(cell.split()))
 
 
@@ -151,7 +154,8 @@ def _rows(path: Path, index: _Index) -> list[Row]:
              if row[label].lower() not in _NONE and row[file]
              and row not in rows[:start]]
     for row in found:
-        if _GARBLED.search(row.label):
+        if (match := _GARBLED.search(row.label)) and not any(
+                match[0].encode(code) in data for code in _UNICODE):
             raise DataError(f'line {row.line} has the class {row.label!r}, '
                             'from a code page that the file does not name. '
                             'Save it as "CSV UTF-8".')
@@ -186,12 +190,14 @@ def _columns(rows: list[list[str]], index: _Index) -> tuple[int, int, int]:
         for word in _CLASS:
             if headings.count(word) == 1:
                 return i + 1, file, headings.index(word)
-    while start and has_3d_suffix(columns[file][start - 1]) and sum(
-            map(bool, rows[start - 1])) > 1:
-        start -= 1  # no heading, but a file that is missing
     others = [i for i, column in enumerate(columns)
               if i != file and any(column[start:])]
     if len(others) != 1:
         raise DataError('does not say which of its columns holds the class. '
                         'Head one column, and only one, `label`.')
-    return start, file, others[0]
+    label, = others
+    classes = set(columns[label][start:])
+    while start and (above := rows[start - 1])[label] and (
+            has_3d_suffix(above[file]) or above[label] in classes):
+        start -= 1  # no heading, but a file that is missing
+    return start, file, label

@@ -93,18 +93,29 @@ def read_npz(path: Path) -> Contents:
         return from_named_arrays(arrays, _shape_names(path))
 
 
-@register_format('.h5', '.hdf5', companions=_names_file)
+def _datasets(file: Any) -> dict[str, Any]:
+    names: list[str] = []
+    file.visit(names.append)
+    return {name: file[name] for name in names
+            if getattr(file[name], 'shape', None)}
+
+
+def _h5_companions(path: Path) -> list[Path]:
+    import h5py
+
+    with h5py.File(path, 'r', locking=False) as file:
+        return _names_file(path) + [
+            path.parent / source.file_name for item in _datasets(file).values()
+            if item.is_virtual for source in item.virtual_sources()]
+
+
+@register_format('.h5', '.hdf5', companions=_h5_companions)
 def read_h5(path: Path) -> Contents:
     """Read one cloud or a stack from the datasets of an HDF5 file."""
     import h5py
 
     with h5py.File(path, 'r', locking=False) as file:
-        names: list[str] = []
-        file.visit(names.append)
-        arrays = {
-            name: item for name in names
-            if isinstance(item := file[name], h5py.Dataset) and item.shape
-        }
+        arrays = _datasets(file)
         declared = sum(item.nbytes for item in arrays.values()
                        if not item.is_virtual)
         size = path.stat().st_size

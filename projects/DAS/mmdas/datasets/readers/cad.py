@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ...errors import DataError
+from ...errors import DataError, is_out_of_memory
 from . import limits
 from .contents import Contents
 from .formats import register_format, require
@@ -34,7 +34,7 @@ def read_cad(path: Path) -> Contents:
         except subprocess.TimeoutExpired:
             raise DataError(f'takes more than {limits.CAD_SECONDS} seconds to '
                             f'turn into triangles. {_EXPORT}') from None
-        if b'MemoryError' in done.stderr:
+        if is_out_of_memory(str(done.stderr)):
             raise MemoryError
         if done.returncode or not scene.stat().st_size:
             raise DataError('is damaged, cut short, or holds no surface that '

@@ -1,4 +1,5 @@
 """Finding x, y and z among the columns of a table."""
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -11,15 +12,21 @@ from .fields import named_fields, plain_name, unnamed_fields
 _FILLER = {'pos', 'position', 'point', 'points', 'pt', 'coord', 'coords',
            'coordinate', 'koordinate', 'vertex', 'location', 'world', 'global',
            'm', 'mm', 'cm', 'um', 'µm', 'in', 'inch', 'ft'}
+# As in `Xw` or `x_cam`, but not the `xn` of a normal.
+_TAGGED_X = re.compile(r'x ?[a-mo-z\d]\w{0,4}')
 _PARAVIEW = {f'points {i}': axis for i, axis in enumerate('xyz')}
 _AXIS_NAMES = (('x', 'px', 'posx', 'easting', 'east', 'e'),
                ('y', 'py', 'posy', 'northing', 'north', 'n'),
-               ('z', 'pz', 'posz', 'elevation', 'elev', 'height', 'h'))
+               ('z', 'pz', 'posz', 'elevation', 'elev', 'height', 'h', 'up'))
 
 
 def named_axes(names: Sequence[str]) -> list[int] | None:
     """Return the positions of x, y and z, or None if one is not named."""
     words = [_key_word(name) for name in names]
+    endings = [word[1:] for word in words if _TAGGED_X.fullmatch(word)
+               and {f'y{word[1:]}', f'z{word[1:]}'} <= set(words)]
+    if len(endings) == 1 and 'x' not in words:
+        return [words.index(axis + endings[0]) for axis in 'xyz']
     axes = []
     for aliases in _AXIS_NAMES:
         word = next((alias for alias in aliases if alias in words), None)
@@ -67,11 +74,12 @@ def unnamed_axes(table: np.ndarray) -> slice:
 
 
 def _counts_time(table: np.ndarray) -> bool:
-    """Tell whether the first column rises at every row, by steps alike."""
+    """Tell a first column that rises from the x of sorted points: it takes
+    steps alike, or is far larger than the others."""
     steps = np.diff(table[:, 0])
-    return bool(len(steps) >= 8 and steps.min() > 0
-                and np.ptp(np.percentile(steps, [25, 75]))
-                < np.median(steps) / 2)
+    return bool(len(steps) >= 8 and steps.min() >= 0 and (
+        np.ptp(np.percentile(steps, [25, 75])) < np.median(steps) / 2
+        or table[0, 0] > 50 * np.abs(table[:, 1:3]).max()))
 
 
 def as_coordinates(values: np.ndarray) -> np.ndarray:

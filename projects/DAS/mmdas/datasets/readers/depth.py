@@ -60,6 +60,7 @@ def _image(path: Path, shape: tuple[int, ...] | None = None,
 
     with Image.open(path) as image:
         check_count(image.width * image.height)
+        check_count(getattr(image, 'n_frames', 1), 1, 'pages')
         pixels = np.array(image.convert(mode) if mode else image)
     if shape not in (None, pixels.shape[:2]):
         raise DataError(f'has {shape} pixels, and {path.name} has '

@@ -21,7 +21,7 @@ _COMPONENTS = dict(
     colour=(('red', 'green', 'blue'), ('r', 'g', 'b'), ('rf', 'gf', 'bf'),
             ('diffuse red', 'diffuse green', 'diffuse blue')),
     normals=(('nx', 'ny', 'nz'), ('normal x', 'normal y', 'normal z')))
-_NO_LABEL = 255
+_NO_LABEL = (65_535, 255)  # −1, in unsigned fields
 BRACKETS = re.compile(r'\(.*?\)|\[.*?\]')
 
 
@@ -75,9 +75,9 @@ def are_whole(values: np.ndarray) -> bool:
 
 
 def as_labels(values: np.ndarray, num_names: int = 0) -> np.ndarray:
-    """Give int64 labels, with −1 for NaN, negative values and 255.
+    """Give int64 labels, with −1 for NaN, negatives, 255 and 65,535.
 
-    255 is a class like any other where higher ones occur or have names.
+    These two are classes like any other where higher ones occur or have names.
     """
     if not are_whole(values):
         raise DataError(
@@ -85,8 +85,9 @@ def as_labels(values: np.ndarray, num_names: int = 0) -> np.ndarray:
             'whole number. Store class indices.')
     labels = np.where((values >= 0) & (values < 2**31 - 1), values,
                       -1).astype(np.int64)
-    if max(labels.max(initial=0), num_names) <= _NO_LABEL:
-        labels[labels == _NO_LABEL] = -1
+    for value in _NO_LABEL:
+        if max(labels.max(initial=0), num_names) <= value:
+            labels[labels == value] = -1
     return labels
 
 

@@ -1,4 +1,5 @@
 """The registry of formats, which turns every failure into one error."""
+import errno
 import importlib.util
 import os
 import stat
@@ -9,15 +10,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ...errors import DataError, OutOfMemory
+from ...errors import DataError, OutOfMemory, is_out_of_memory
 from .contents import Contents
 from .limits import MAX_FILE_BYTES, check_count
-from .misreads import (
-    blank_markers,
-    check_degrees,
-    check_not_a_field,
-    check_precision,
-)
+from .misreads import blank_hidden, blank_markers, check_cloud
 from .refused import REFUSED
 from .stacks import from_array
 
@@ -93,9 +89,8 @@ def read_file(path: Path, bin_columns: int | None = None) -> Contents:
     with _reporting(path, f'a {path.suffix} file'):
         read = _reader_of(path)
         contents = _checked(
-            read(path, bin_columns) if suffix == '.bin' else read(path))
-        if not contents.clouds[0].fields:
-            check_not_a_field(contents.clouds[0].xyz, path.stem)
+            read(path, bin_columns) if suffix == '.bin' else read(path),
+            path)
     contents.inputs = tuple(companions_of(path))
     return contents
 
@@ -113,17 +108,18 @@ def _reporting(name: Path | str, kind: str) -> Iterator[None]:
             yield
     except DataError as error:
         raise DataError(f'{name}: {error}') from None
-    except (FileNotFoundError, PermissionError) as error:
-        raise DataError(f'{name}: cannot be opened ({error}). Check the path '
-                        'and its permissions.') from error
     # The libraries report damage with every kind of exception.
     except Exception as error:
         detail = ' '.join(str(error).split())[:200] or type(error).__name__
-        if isinstance(error, MemoryError) or 'allocate memory' in detail:
+        if is_out_of_memory(error):
             raise OutOfMemory(
                 f'{name}: there is not enough memory to read it. It may be '
                 'sound: close other programs, use a larger machine, or split '
                 'it.') from error
+        if isinstance(error, FileNotFoundError) or getattr(
+                error, 'errno', None) not in (None, errno.EINVAL):
+            raise DataError(f'{name}: cannot be opened ({error}). Check the '
+                            'path and its permissions.') from error
         raise DataError(f'{name}: is damaged, cut short or not {kind} '
                         f'({detail}). Copy or export it again.') from error
 
@@ -147,13 +143,13 @@ def _reader_of(path: Path) -> Callable[..., Contents]:
     return _FORMATS[suffix].read
 
 
-def _checked(contents: Contents) -> Contents:
+def _checked(contents: Contents, path: Path = Path()) -> Contents:
     if not any(map(len, contents.clouds)):
         raise DataError('holds no points. Export it again, or remove it.')
     first = contents.clouds[0]
     check_count(len(first))
     for cloud in () if contents.mesh else contents.clouds:
+        blank_hidden(cloud)
         blank_markers(cloud.xyz)
-    check_degrees(first.xyz)
-    check_precision(first.xyz)
+    check_cloud(first, path)
     return contents

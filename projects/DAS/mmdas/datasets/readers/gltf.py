@@ -30,11 +30,14 @@ _UNSUPPORTED = {
 
 
 def _buffers(path: Path) -> list[Path]:
-    if path.suffix.lower() == '.glb':
-        return []
-    return [path.parent / unquote(buffer['uri']) for buffer in
-            json.loads(decode(path.read_bytes())).get('buffers', [])
-            if not buffer['uri'].startswith('data:')]
+    with path.open('rb') as stream:
+        binary = stream.peek().startswith(b'glTF')
+        size = _GLB_HEADER.unpack(stream.read(_GLB_HEADER.size))[3] if (
+            binary) else -1
+        tree = json.loads(decode(stream.read(min(size, path.stat().st_size))))
+    uris = (buffer.get('uri', 'data:') for buffer in tree.get('buffers', []))
+    return [path.parent / unquote(uri) for uri in uris
+            if not uri.startswith('data:')]
 
 
 @register_format('.glb', '.gltf', companions=_buffers)

@@ -27,7 +27,6 @@ def read_las(path: Path) -> Contents:
         _check_bounds(xyz, las.header)
     unit, stretch = _unit(las.header)
     xyz[:, 2] *= stretch
-    xyz[np.asarray(las.withheld, bool)] = np.nan  # they count as deleted
     columns = {name: np.asarray(las[name])
                for name in list(las.point_format.dimension_names)[3:]}
     # Class 0 is "never classified", and tools that classify nothing write 1.

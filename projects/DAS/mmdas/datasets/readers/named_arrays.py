@@ -10,12 +10,14 @@ from ...errors import DataError
 from .contents import Contents
 from .fields import NAMES, as_labels, named_fields, plain_name
 from .limits import MAX_COLUMNS, check_count
+from .misreads import JOINED
 from .stacks import from_array
 from .surface import sample_surface
 
 # In order of preference.
 POINT_NAMES = ('clouds', 'points', 'xyz', 'data', 'pos', 'coord', 'coords',
                'cloud', 'pointcloud', 'point cloud', 'pc', 'pts', 'vertices')
+_BOUNDS = ('offset', 'offsets', 'ptr', 'lengths', 'counts', 'splits')
 
 
 def from_named_arrays(arrays: Mapping[str, Any],
@@ -40,6 +42,10 @@ def from_named_arrays(arrays: Mapping[str, Any],
         labels is not None and _size(labels) == points.shape[0])
     contents = from_array(points, stack or None)
     count, length = len(contents.clouds), sum(map(len, contents.clouds[:1]))
+    for key in filter(None, (_find(arrays, [name]) for name in _BOUNDS)):
+        if count == 1 and 2 < _size(arrays[key]) < length and length in (
+                (bounds := arrays[key][...]).flat[-1], bounds.sum()):
+            raise DataError(JOINED.format(key))
     fields = named_fields({
         key.rpartition('/')[2]: values for key, array in arrays.items()
         if (values := _per_point(array, count * length)) is not None})

@@ -8,7 +8,6 @@ import numpy as np
 
 from ...errors import DataError
 from ...files import decode
-from ..cloud import Cloud
 from .columns import from_records, text_records
 from .contents import Contents
 from .formats import register_format
@@ -25,14 +24,13 @@ from .surface import sample_surface
 _ELEMENT = re.compile(r'^(element\s+(\S+)\s+)(\d+)', re.M)
 _CORNER_LISTS = ('vertex_indices', 'vertex_index')
 _TRIANGLES = {'face': dict.fromkeys(_CORNER_LISTS, 3)}
-_FAINTEST = -3  # The logit of a splat's opacity: 5%.
 
 
 @register_format('.ply')
 def read_ply(path: Path) -> Contents:
     """Read a text or binary PLY file."""
     ply = load_ply(path)
-    cloud = _without_invisible(from_records(ply['vertex'].data))
+    cloud = from_records(ply['vertex'].data)
     if 'face' not in ply or not ply['face'].count:
         return Contents([cloud])
     name = next((name for name in _CORNER_LISTS if name in ply['face']), None)
@@ -41,15 +39,6 @@ def read_ply(path: Path) -> Contents:
     faces = ply['face'][name]
     return sample_surface(cloud, triangulate(cloud.xyz, faces)
                           if faces.dtype.hasobject else faces)
-
-
-def _without_invisible(cloud: Cloud) -> Cloud:
-    """Blank the Gaussian splats that a viewer would not show."""
-    if {'opacity', 'scale_0'} <= cloud.fields.keys():
-        opacity = cloud.fields['opacity']
-        logits = opacity.min() < 0 or opacity.max() > 1
-        cloud.xyz[opacity < (_FAINTEST if logits else 0.05)] = np.nan
-    return cloud
 
 
 def load_ply(path: Path) -> Any:

@@ -8,6 +8,7 @@ from .columns import from_table
 from .contents import Contents
 from .formats import register_format
 from .limits import MAX_COLUMNS, check_complete, check_count
+from .misreads import check_magnitude
 
 _USUAL = ('KITTI has 4, nuScenes 5, ScanNet and SUN RGB-D 6, and '
           'ScanObjectNN 11')
@@ -50,16 +51,12 @@ def read_bin(path: Path, columns: int | None) -> Contents:
             f'float32 values. Check --bin-columns ({_USUAL}), or copy the '
             'file again if it is cut short.')
 
-    points = values.reshape(-1, columns)[:, :3].astype(np.float32)
-    # Sensors mark a missing return with the largest float32.
-    if ((np.abs(points) > 1e15) & (np.abs(points) < 1e38)).mean() > 0.02:
-        raise DataError('does not hold float32 coordinates. Save it with '
-                        'points.astype("float32").tofile(path), or as NPY.')
+    cloud = from_table(values.reshape(-1, columns), slice(0, 3))
+    check_magnitude(cloud.xyz)
     if width := _likelier_width(values, columns):
         raise DataError(
             f'has values that repeat their pattern every {width}, not every '
             f'{columns}. Check --bin-columns: {_USUAL}.')
-    cloud = from_table(values.reshape(-1, columns), slice(0, 3))
     if labels is not None:
         if len(labels) != len(cloud):
             raise DataError(

@@ -62,23 +62,37 @@ def _is_stack(table: np.ndarray) -> bool:
     if len(table) < 2 or table.dtype.kind not in 'fiu':
         return False
     valid = np.isfinite(table).all(-1) & table.any(-1)
+    if valid[:, 0].mean() < 0.5:  # a mask; padding comes after the points
+        return False
     rows = np.flatnonzero(valid[:-1].any(1) & valid[1:].any(1))
     rows = rows[::len(rows) // 64 + 1]
-    here, below = (np.where(valid[r, :, None], table[r], np.nan)
-                   for r in (rows, rows + 1))
-    points = here[valid[rows]]
+
+    def lines(further: int) -> np.ndarray:
+        chosen = (rows + further) % len(table)
+        return np.where(valid[chosen, :, None], table[chosen], np.nan)
 
     def typical(steps: np.ndarray) -> float:
         lengths = np.linalg.norm(steps, axis=-1)
         return float(np.median(np.r_[lengths[lengths >= 0], 0]))
 
+    here, below = lines(0), lines(1)
+    points = here[valid[rows]]
     apart = typical(points - np.random.RandomState(0).permutation(points))
     along, across = typical(np.diff(here, axis=1)), typical(below - here)
     # The more lines a scan has, the closer they lie.
-    if along <= apart / 2 and across <= apart * 1.5 / max(len(table), 9)**0.5:
-        return False
+    close = across <= apart * 1.5 / max(len(table), 9)**0.5
     if table.shape[1] >= 100:
-        return True
+        spread = typical(here - np.nanmean(here, 1, keepdims=True))
+        if not close or along > min(spread, apart / 2):
+            return True
+        if 0 < 0.8 * typical(here - lines(len(table) // 2)) < across:
+            raise DataError(
+                f'could be {len(table)} clouds with their points in the same '
+                'order, or as many lines of one scan. Save clouds as the '
+                'array `clouds` of an NPZ file, or a scan as (n, 3).')
+        return False
+    if close and along <= apart / 2:
+        return False
     # Short rows that are all alike could be one cloud, reshaped.
     traits = np.concatenate([here, (here - points.mean(0))**2], axis=-1)
     between = np.nanmean(traits, 1).var(0) * table.shape[1]

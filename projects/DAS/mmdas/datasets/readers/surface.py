@@ -72,14 +72,19 @@ def _is_scan(loose: np.ndarray, num_used: int, surface: np.ndarray) -> bool:
 
     fewest = max(FEW_POINTS, num_used / 4)
     loose = loose[np.isfinite(loose).all(1)]
-    if len(loose) < fewest:
+    if len(loose) < FEW_POINTS:
         return False
     sample = loose[::len(loose) // 2000 + 1]
     reach = min(np.ptp(x, axis=0).max() for x in (surface, sample)) / 30
     away = KDTree(surface).query(sample)[0] > reach
     if len(loose) >= 4 * num_used and away.mean() > 0.1:
         return True
-    if away.mean() * len(loose) >= fewest:
+    # A fine mesh has many vertices, however little of the scene it is.
+    cell = np.ptp(np.r_[surface, sample], axis=0).max() / 20
+    filled, covered = (len(np.unique(x // cell, axis=0))
+                       for x in (sample[away], surface))
+    if (away.mean() * len(loose) >= fewest
+            or filled >= max(FEW_POINTS, covered / 2)):
         raise mixed(len(loose), num_used)
     return False
 

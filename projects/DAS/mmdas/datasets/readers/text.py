@@ -26,6 +26,7 @@ _NO_AXES = {'t', 'time', 'timestamp', 'stamp', 'gps', 'gpstime', 'frame', 'id',
             'index', 'range', 'distance', 'azimuth', 'theta', 'phi', 'r',
             'red', 'nx', 'normal', *NAMES['intensity'], *NAMES['label']}
 _LATITUDE = re.compile(r'(?=.*\blat(itude)?\b).*\b(lng|long?|longitude)\b')
+_X_IN_DEGREES = re.compile(r'\bx ?[\[(] ?(°|deg)', re.I)
 
 
 @register_format(*TEXT_SUFFIXES)
@@ -48,7 +49,9 @@ def read_text(path: Path) -> Contents:
         raise DataError('has fewer than three columns of numbers. Write one '
                         'point per line, as x y z in plain numbers.')
     values = np.stack([_numbers(frame[i], table) for i in numeric], axis=1)
-    _check_unnamed(table, numeric[unnamed_axes(values).start:])
+    first = unnamed_axes(values).start
+    _check_unnamed(table, numeric[first:],
+                   not (np.diff(values[:, first]) < 0).any())
     return Contents([from_table(values)])
 
 
@@ -62,6 +65,8 @@ def find_header(table: Table) -> tuple[int, str, list[str]] | None:
             names = split(line.rstrip(separator + ' '), separator)
             axes = named_axes(names)
             if axes and len(names) in widths:
+                if _X_IN_DEGREES.search(table.lines[i]):
+                    raise DataError(DEGREES)
                 return i, separator, names
             if axes and max(axes) > 2 and widths[1] > 3:
                 raise DataError(
@@ -73,7 +78,7 @@ def find_header(table: Table) -> tuple[int, str, list[str]] | None:
     return None
 
 
-def _check_unnamed(table: Table, columns: list[int]) -> None:
+def _check_unnamed(table: Table, columns: list[int], rising: bool) -> None:
     """Refuse a header by which the first of `columns` are not x, y and z."""
     line = table.lines[table.rows[0] - 1] if table.rows[0] else ''
     names = split(BRACKETS.sub('', line).lstrip('#/% '), table.separator)
@@ -81,10 +86,11 @@ def _check_unnamed(table: Table, columns: list[int]) -> None:
         return
     words = [plain_name(names[i]).split() or ['0'] for i in columns]
     # Names such as V1 say nothing, and words between spaces may be a title.
-    telling = table.separator != ' ' and sum(
+    telling = (rising or table.separator != ' ') and sum(
         not name[-1][-1].isdigit() for name in words) >= 3
-    starts = [name[0][0] for name in words]
-    if ((telling and len(columns) > 3) or 'xyz' in ''.join(starts[1:])
+    starts, ends = (''.join(name[i][i] for name in words) for i in (0, -1))
+    if ((telling and len(columns) > 3) or starts.startswith('uvd')
+            or 'xyz' in f'{starts[1:]} {ends[1:]}'
             or any(name[0] in _NO_AXES for name in words[:3])):
         raise DataError(
             f'has no x, y and z in its header ({", ".join(names)[:80]}). '
