@@ -12,8 +12,10 @@ from . import apis
 from .apis.adapt import default_preset
 from .apis.compare import make_plan
 from .apis.labels import label_domains
+from .apis.export import FILES
 from .apis.predict import predict_files
 from .apis.results import summarize
+from .apis.score import describe_scores
 from .apis.work_dir import numbered
 from .datasets import Domain
 from .datasets.domain import describe_problems
@@ -128,29 +130,37 @@ def adapt(args: Namespace) -> None:
 def predict(args: Namespace) -> None:
     """``mmdas predict``."""
     inferencer = apis.CloudInferencer(args.model, args.device, args.up,
-                                      args.unit, args.bin_columns)
+                                      args.unit, args.bin_columns,
+                                      args.unknown, args.split)
     count, places = predict_files(inferencer, args.paths, args.out,
                                   args.min_confidence, args.skip_bad)
     print(f'Wrote {" and ".join(map(str, places))}, for {count} cloud(s).')
+
+
+def score(args: Namespace) -> None:
+    """``mmdas score``."""
+    options = vars(args).copy()
+    del options['command']
+    print(describe_scores(apis.score(**options)))
 
 
 def export(args: Namespace) -> None:
     """``mmdas export``."""
     out = args.out or args.model.with_name(f'{args.model.stem}-onnx')
     apis.export(args.model, out)
-    print(f'Wrote model.onnx, model.json and preprocess.py to {out}')
+    print(f'Wrote {", ".join(FILES)} to {out}')
 
 
 def demo(args: Namespace) -> None:
     """``mmdas demo``."""
-    from .datasets.synthetic import write_demo_task
+    from .datasets.demo import write_demo
 
     folder = numbered(args.work_dir)
-    domains = write_demo_task(folder / 'data')
-    print(f'Made clean furniture and noisy partial scans in {folder / "data"}')
+    domains = write_demo(folder / 'data')
+    print(f'Made six meshes, and scans of them in any pose, in {folder / "data"}')
     results = [
         apis.adapt(*domains, folder / method, method=method, preset='small',
-                   epochs=args.epochs, source_up='z', target_up='z')
+                   epochs=args.epochs)
         for method in ('source-only', 'das-plus')
     ]
     print('\nAccuracy on the scans, whose labels no training saw:')

@@ -116,6 +116,23 @@ def _add_predict(parser: ArgumentParser) -> None:
         'each file back with its labels')
     add('--min-confidence', type=float, default=0.0, metavar='P',
         help='answer "uncertain" below this probability')
+    add('--no-unknown', dest='unknown', action='store_false',
+        help='name a class even for an input unlike all that training saw')
+    add('--split', action='store_true',
+        help='cut each scan into the objects that stand on its plane')
+    _add_inputs(parser)
+
+
+def _add_score(parser: ArgumentParser) -> None:
+    parser.add_argument('model', metavar='MODEL', help='a model.pth')
+    parser.add_argument('folder', metavar='FOLDER', help='labelled clouds; '
+                        'their test split, if they have one')
+    _add_labels(parser)
+    _add_inputs(parser)
+
+
+def _add_inputs(parser: ArgumentParser) -> None:
+    add = parser.add_argument
     add('--up', **_UP, help="the files' up axis (default: the target's)")
     add('--unit', **_UNIT,
         help="their unit, if the model keeps sizes (default: the target's)")
@@ -208,6 +225,7 @@ def _build_parser() -> ArgumentParser:
     for name, add_options, summary in (
         ('adapt', _add_adapt, 'train a model from two folders'),
         ('predict', _add_predict, 'label files with a model'),
+        ('score', _add_score, 'score a model on labelled files'),
         ('export', _add_export, 'write a model as ONNX'),
         ('demo', _add_demo, 'compare source-only and DAS+ on made-up shapes'),
         ('train', _add_train, 'train a config'),

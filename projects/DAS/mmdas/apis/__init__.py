@@ -3,11 +3,12 @@ from .adapt import adapt, adapt_model
 from .compare import compare
 from .export import export
 from .inferencer import CloudInferencer
+from .score import score
 from .train import test, train
 
 __all__ = [
     'CloudAdapter', 'CloudInferencer', 'adapt', 'adapt_model', 'compare',
-    'export', 'test', 'train'
+    'export', 'score', 'test', 'train'
 ]
 
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from ..datasets import Domain
 from ..datasets.class_map import name_key
-from ..datasets.datasets import UNKNOWN
 from ..datasets.domain import describe_problems
 from ..datasets.up_axis import better_up_axis
 from ..errors import DataError, MMDASError
+from ..tasks.base import UNKNOWN
 
 
 def note(message: str) -> None:

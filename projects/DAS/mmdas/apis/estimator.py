@@ -13,10 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..datasets import Cloud
 from ..datasets.cache import cache_in
-from ..datasets.datasets import UNKNOWN
 from ..datasets.readers.misreads import blank_markers
 from ..errors import DataError
 from ..files import output
+from ..tasks.base import UNKNOWN
 from .adapt import adapt
 from .inferencer import CloudInferencer
 
@@ -139,7 +139,7 @@ class CloudAdapter(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         with tempfile.TemporaryDirectory() as scratch:
             (path := Path(scratch, 'model.pth')).write_bytes(self.model_file_)
-            return CloudInferencer(path, self.device)
+            return CloudInferencer(path, self.device, unknown=False)
 
     def __getstate__(self) -> dict:
         return {key: value for key, value in super().__getstate__().items()

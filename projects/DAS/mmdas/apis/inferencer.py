@@ -1,6 +1,9 @@
 """Predict with a model file."""
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -8,18 +11,27 @@ from mmdet3d.registry import INFERENCERS
 
 from ..datasets import Cloud
 from ..datasets.domain import describe_problems
+from ..datasets.mismatch import MismatchCheck
 from ..datasets.preprocess import (
     UNITS,
     UP_AXES,
     Prepared,
+    as_rows,
     model_input,
     valid_rows,
 )
 from ..datasets.sampling import fast_farthest_rows
-from ..engine import load_model
 from ..engine.device import choose_device
+from ..engine.model_file import load_gauged
 from ..errors import DataError, MMDASError
+from ..tasks.tabletops import TabletopTask
 from .inputs import Input, clouds_of
+
+T = TypeVar('T')
+
+
+def _stated(cloud: Cloud) -> dict:
+    return dict(unit=cloud.unit) if cloud.unit else {}
 
 
 @INFERENCERS.register_module()
@@ -36,6 +48,9 @@ class CloudInferencer:
         unit (str, optional): Their unit of length, for a model that keeps
             sizes; by default the target's.
         bin_columns (int, optional): Values per point in ``.bin`` files.
+        unknown (bool): Answer ``'unknown'`` for an input unlike all that
+            training saw. If False, it gets the likeliest class.
+        split (bool): Take each input as several objects on a plane.
 
     Examples:
         >>> inferencer = CloudInferencer('model.pth')
@@ -48,12 +63,19 @@ class CloudInferencer:
                  device: str | None = None,
                  up: str | None = None,
                  unit: str | None = None,
-                 bin_columns: int | None = None) -> None:
-        self.model, meta = load_model(model)
+                 bin_columns: int | None = None,
+                 unknown: bool = True,
+                 split: bool = False) -> None:
+        self._gauged, meta = load_gauged(model)
         self.device = choose_device(device)
-        self.model.to(self.device)
+        self.model = self._gauged.to(self.device).model
         self.classes: list[str] = meta['dataset_meta']['classes']
-        self.task = self.model.task
+        self.open_set: bool = meta['dataset_meta']['open_set']
+        self.unknown, self.split = unknown, split
+        self.task = TabletopTask() if split else self.model.task
+        if split and self.model.task.labels_points:
+            raise MMDASError(f'--split names whole objects, and {model} '
+                             'labels points. Leave it out.')
         if up not in (None, *UP_AXES) or unit not in (None, *UNITS):
             raise MMDASError(f'up={up!r} must be one of {list(UP_AXES)}, and '
                              f'unit={unit!r} one of {list(UNITS)}.')
@@ -75,17 +97,40 @@ class CloudInferencer:
                 of raising one error for them all.
 
         Returns:
-            dict: ``predictions``, one dict per cloud, and ``problems``. A
+            dict: ``predictions``, one dict per cloud, ``problems``, and
+            ``warnings`` of a wrong up axis or unit, which are also issued. A
             classifier gives ``file``, ``label``, ``confidence`` and
             ``scores`` by class name. A segmentor gives ``file`` and, for
             every input row, ``points``, ``labels`` (indices into
-            :attr:`classes`, or −1) and ``confidences``.
+            :attr:`classes`, or −1) and ``confidences``. With ``split``, each
+            has ``file`` and ``objects``: a classifier's answers, with their
+            ``position`` and ``rows`` in the input.
         """
         problems: list[str] = []
-        predictions = list(self.stream(inputs, problems, min_confidence))
+        check = self.mismatch_check()
+        predictions = list(
+            self.stream(inputs, problems, min_confidence, check))
         if problems and not skip_bad:
             raise DataError(describe_problems(problems))
-        return dict(predictions=predictions, problems=problems)
+        for warning in (found := check.warnings()):
+            warnings.warn(warning, stacklevel=2)
+        return dict(predictions=predictions, problems=problems, warnings=found)
+
+    def mismatch_check(self) -> MismatchCheck:
+        """Start a check of up axis and unit, for :meth:`stream` to feed."""
+        return MismatchCheck(self._gauged.about(self.settings), self.scores,
+                             fast_farthest_rows)
+
+    def stream(self, inputs: Input | Sequence[Input], problems: list[str],
+               min_confidence: float = 0.0,
+               check: MismatchCheck | None = None) -> Iterator[dict]:
+        """Yield predictions one by one, adding to ``problems`` on the way."""
+        if not 0 <= min_confidence <= 1:
+            raise MMDASError(
+                f'min_confidence={min_confidence} must be from 0 to 1.')
+        predict = self._tabletop if self.split else self._answer
+        return self._each(inputs, problems, lambda cloud: dict(
+            file=cloud.id, **predict(cloud, min_confidence, check)))
 
     @torch.no_grad()
     def embed(self, inputs: Input | Sequence[Input]) -> np.ndarray:
@@ -94,34 +139,55 @@ class CloudInferencer:
         features = [
             self.model.predict(torch.from_numpy(sample.points)[None].to(
                 self.device))[0].pred_feat.float().cpu().numpy()
-            for _, sample in self._samples(inputs, problems)]
+            for sample in self._each(inputs, problems, self._prepared)]
         if problems:
             raise DataError(describe_problems(problems))
         return np.array(features)
 
-    def _samples(self, inputs: Input | Sequence[Input],
-                 problems: list[str]) -> Iterator[tuple[Cloud, Prepared]]:
+    def _each(self, inputs: Input | Sequence[Input], problems: list[str],
+              function: Callable[[Cloud], T]) -> Iterator[T]:
         for cloud in clouds_of(inputs, self.settings['bin_columns'], problems):
-            stated = dict(unit=cloud.unit) if cloud.unit else {}
             try:
-                sample = model_input(cloud.xyz, self.settings | stated,
-                                     fast_farthest_rows, cloud.fields)
+                result = function(cloud)
             except ValueError as error:
                 problems.append(f'{cloud.id}: {error}.')
             else:
-                yield cloud, sample
+                yield result
 
-    def stream(self, inputs: Input | Sequence[Input], problems: list[str],
-               min_confidence: float = 0.0) -> Iterator[dict]:
-        """Yield predictions one by one, adding to ``problems`` on the way."""
-        if not 0 <= min_confidence <= 1:
-            raise MMDASError(
-                f'min_confidence={min_confidence} must be from 0 to 1.')
-        for cloud, sample in self._samples(inputs, problems):
-            with torch.no_grad():
-                batch = torch.from_numpy(sample.points)[None].to(self.device)
-                scores = self.model(batch)[0].softmax(-1).cpu().numpy()
-            xyz = cloud.xyz.reshape(-1, cloud.xyz.shape[-1])[:, :3]
-            yield dict(file=cloud.id, **self.task.answer(
-                xyz, valid_rows(xyz), sample.rows, scores, self.classes,
-                min_confidence))
+    def _prepared(self, cloud: Cloud) -> Prepared:
+        return model_input(cloud.xyz, self.settings | _stated(cloud),
+                           fast_farthest_rows, cloud.fields)
+
+    @torch.no_grad()
+    def scores(self, points: np.ndarray) -> np.ndarray:
+        """Give what the export does for one prepared cloud (N, 3 + F)."""
+        batch = torch.from_numpy(points)[None].to(self.device)
+        return self._gauged(batch)[0].cpu().numpy()
+
+    def _answer(self, cloud: Cloud, min_confidence: float,
+                check: MismatchCheck | None) -> dict:
+        sample = self._prepared(cloud)
+        scores = self.scores(sample.points)
+        if check:
+            check.see(cloud.xyz, scores, cloud.fields, _stated(cloud))
+        if not self.unknown:
+            scores = scores[..., :len(self.classes)]
+            scores = scores / scores.sum(-1, keepdims=True)
+        xyz = as_rows(cloud.xyz)
+        return self.task.answer(xyz, valid_rows(xyz), sample.rows, scores,
+                                self.classes, min_confidence)
+
+    def _tabletop(self, cloud: Cloud, min_confidence: float,
+                  check: MismatchCheck | None) -> dict:
+        from ..datasets.tabletop import split_tabletop
+
+        cloud = replace(cloud, xyz=as_rows(cloud.xyz))
+        valid, objects = valid_rows(cloud.xyz), []
+        for own, rim in split_tabletop(cloud.xyz[valid]):
+            # A model that removes the table itself does so as in training.
+            rows = np.r_[own, rim] if self.settings.get('plane') else own
+            objects.append(dict(
+                self._answer(cloud.take(valid[rows]), min_confidence, check),
+                position=cloud.xyz[valid[own]].mean(0, float).tolist(),
+                rows=valid[own]))
+        return dict(objects=objects)

@@ -1,5 +1,6 @@
 """Predict files, and write the answers to disk."""
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -83,8 +84,8 @@ def predict_files(inferencer: CloudInferencer,
     """Write ``file,label,confidence`` for files and folders.
 
     An ``out`` that does not end in ``.csv`` is a folder, which gets the table
-    and each file with its labels. Beside a table, a segmentor writes each
-    file's points as PLY, into a folder that is named like it.
+    and each file with its labels. Beside a table, labelled points are written
+    as PLY, into a folder that is named like it.
 
     Returns:
         tuple: The number of clouds, and the table and folder written.
@@ -96,13 +97,13 @@ def predict_files(inferencer: CloudInferencer,
     outputs = (_outputs(files, folder, table, folder == out)
                if folder and files else {})
     problems: list[str] = []
-    rows, count = [], 0
+    rows, count, check = [], 0, inferencer.mismatch_check()
     for path in tqdm(files, 'Predicting', unit='file', leave=False, delay=1,
                      disable=None):
         contents = read_named(path, inferencer.settings['bin_columns'],
                               problems)
         answers = list(inferencer.stream(contents.clouds if contents else [],
-                                         problems, min_confidence))
+                                         problems, min_confidence, check))
         if not contents or not answers:
             ledger.enter(path, ledger.REFUSED)
             continue
@@ -116,5 +117,7 @@ def predict_files(inferencer: CloudInferencer,
         raise DataError(describe_problems(problems))
     for problem in problems:
         note(f'left out {problem}')
-    write_table(table, rows)
+    for warning in check.warnings():
+        print(f'Warning: {warning}', file=sys.stderr)
+    write_table(table, inferencer.task.columns, rows)
     return count, [table, *filter(None, [folder])]

@@ -1,11 +1,10 @@
 """The CSV file that holds predictions."""
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..files import output
-
-COLUMNS = ('file', 'label', 'confidence')
+from ..tasks.base import Row
 
 
 def as_text(cell: str) -> str:
@@ -13,13 +12,14 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.startswith(tuple('=+-@\t\r')) else cell
 
 
-def write_table(path: Path, rows: Iterable[tuple[str, str, float]],
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Row],
                 option: str | None = '--out') -> None:
-    """Write ``file,label,confidence``; ``option`` is that of ``output``."""
+    """Write a task's rows; ``option`` is that of ``output``."""
     with output(path, option) as partial, open(
             partial, 'w', newline='', encoding='utf-8',
             errors='backslashreplace') as out:
         writer = csv.writer(out, lineterminator='\n')
-        writer.writerow(COLUMNS)
-        writer.writerows((as_text(file), as_text(label), f'{confidence:.4f}')
-                         for file, label, confidence in rows)
+        writer.writerow(columns)
+        writer.writerows((as_text(file), as_text(label), f'{confidence:.4f}',
+                          *(f'{x:.9g}' for x in place))
+                         for file, label, confidence, *place in rows)

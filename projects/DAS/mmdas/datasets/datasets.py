@@ -12,12 +12,11 @@ from torch.utils.data import ConcatDataset, Dataset
 
 from ..errors import DataError, MMDASError
 from ..tasks import Task
+from ..tasks.base import UNKNOWN
 from .cloud import Cloud
 from .domain import Domain
 from .sampling import fresh_rows
 from .streams import ROLES, Draw, declare_streams
-
-UNKNOWN = 'unknown'
 
 
 @DATASETS.register_module()

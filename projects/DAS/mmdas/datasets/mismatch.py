@@ -37,21 +37,25 @@ class MismatchCheck:
         return (odds - middle) / deviation
 
     def see(self, points: np.ndarray, scores: np.ndarray,
-            fields: dict | None = None) -> None:
-        """Take note of an input, as it was given, and of its ``scores``."""
+            fields: dict | None = None, stated: dict | None = None) -> None:
+        """Take note of an input, as it was given, and of its ``scores``.
+
+        ``stated`` has any settings that its file leaves in no doubt.
+        """
         self._seen += 1
         if self.about.get('usual') and (was := self._oddness(scores)) > 2:
             self._odd += 1
             if len(self._kept) < _TRIED:
-                self._kept.append((points, fields, was))
+                self._kept.append((points, fields, stated or {}, was))
 
     def _mended(self, key: str, value: str) -> tuple[float, float]:
         """Give the share of the odd clouds that a setting mends, and how
         usual they then look."""
         settings, mended, usual = self.about['preprocessing'], [], []
-        for points, fields, was in self._kept:
+        for points, fields, stated, was in self._kept:
             now = self._oddness(self.run(model_input(
-                points, settings | {key: value}, self.sample, fields).points))
+                points, settings | {key: value} | stated, self.sample,
+                fields).points))
             mended.append(now < min(2, was - 2))
             usual.append(-now)
         return float(np.mean(mended)), float(np.mean(usual))

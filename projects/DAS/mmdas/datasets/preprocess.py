@@ -48,6 +48,14 @@ class Prepared(NamedTuple):
     total: int
 
 
+def as_rows(points: np.ndarray) -> np.ndarray:
+    """Give the xyz (n, 3) of a cloud (n, C) or an image (H, W, C)."""
+    points = np.asarray(points)
+    if points.ndim not in (2, 3) or points.shape[-1] < 3:
+        raise ValueError(f'a cloud has shape (n, 3), not {points.shape}')
+    return points.reshape(-1, points.shape[-1])[:, :3]
+
+
 def valid_rows(points: np.ndarray) -> np.ndarray:
     """Find the rows that are points: finite, and not a scan's blanks.
 
@@ -125,10 +133,7 @@ def prepare(points: np.ndarray,
     Raises:
         ValueError: If the array is no cloud, or has no extent.
     """
-    points = np.asarray(points)
-    if points.ndim not in (2, 3) or points.shape[-1] < 3:
-        raise ValueError(f'a cloud has shape (n, 3), not {points.shape}')
-    points = points.reshape(-1, points.shape[-1])[:, :3].astype(np.float64)
+    points = as_rows(points).astype(np.float64)
     rows = (valid_rows(points) if clean else
             np.flatnonzero(np.isfinite(points).all(1)))
     if len(rows) < MIN_POINTS:

@@ -19,6 +19,7 @@ from ..errors import MMDASError
 from ..files import atomic
 from ..models import TaskModel
 from ..models.build import build_part
+from ..models.gauge import Gauged
 from ..version import __version__
 from .migration import FORMAT_VERSION, upgrade
 from .safe_load import safe_load
@@ -52,12 +53,14 @@ def describe(cfg: Config, dataset_meta: dict) -> dict:
         dataset_meta=dataset_meta))
 
 
-def save_model(path: Path, model: nn.Module, meta: dict) -> None:
-    """Write a model file; ``meta`` comes from :func:`describe`."""
+def save_model(path: Path, model: nn.Module, meta: dict,
+               gauge: dict | None = None) -> None:
+    """Write a model file; ``meta`` comes from :func:`describe`, and ``gauge``
+    is that of ``Gauged``."""
     weights = {key: value.cpu() for key, value in model.state_dict().items()}
     # Through a buffer, so that a full disk raises a plain OSError.
     buffer = io.BytesIO()
-    torch.save(dict(meta=meta, state_dict=weights), buffer)
+    torch.save(dict(meta=meta, state_dict=weights, gauge=gauge or {}), buffer)
     with atomic(path) as partial:
         partial.write_bytes(buffer.getbuffer())
 
@@ -150,11 +153,21 @@ def predicting_weights(weights: dict, model: nn.Module, path: object) -> dict:
     return given
 
 
-def load_model(path: str | Path) -> tuple[TaskModel, dict]:
-    """Open a model file as a model in eval mode, with its ``meta``."""
+def load_gauged(path: str | Path) -> tuple[Gauged, dict]:
+    """Open a model file with its gauge, in eval mode, and give its ``meta``.
+
+    A checkpoint has no gauge, and nor has a model of format 1.
+    """
     contents = read_model_file(path)
     meta = contents['meta']
     model = build_part(checked_architecture(meta['model']), {})
     model.load_state_dict(
         predicting_weights(contents['state_dict'], model, path))
-    return model.eval(), meta
+    return Gauged(model, meta['dataset_meta']['classes'],
+                  contents.get('gauge', {})).eval(), meta
+
+
+def load_model(path: str | Path) -> tuple[TaskModel, dict]:
+    """As :func:`load_gauged`, for the network alone."""
+    gauged, meta = load_gauged(path)
+    return gauged.model, meta

@@ -3,13 +3,13 @@ calibrated probabilities, and ``unknown`` for an input unlike training's."""
 import torch
 from torch import Tensor, nn
 
-from ..datasets.datasets import UNKNOWN
+from ..tasks.base import UNKNOWN
 from .features import global_feature
 from .task_model import TaskModel
 
 _NEIGHBOURS, _FOLDS = 5, 4
-#: The log-odds of ``unknown`` for each unit of novelty above the limit.
-STEEPNESS = 50.0
+# The log-odds of ``unknown`` for each unit of novelty above the limit.
+_STEEPNESS = 50.0
 
 
 def _soft_bins(x: Tensor, count: int) -> Tensor:
@@ -106,11 +106,14 @@ class Gauged(nn.Module):
         model (TaskModel): The network.
         classes (list[str]): Its class names.
         gauge (dict): A ``temperature`` for the logits and, to answer
-            ``unknown``, ``memories`` and the ``limit`` of their novelty.
-            Either may be missing.
+            ``unknown``, ``memories``, the ``limit`` of their novelty, and the
+            median and deviation of the target's as ``usual``. Either may be
+            missing.
 
     Attributes:
         outputs (list[str]): The names of the probabilities.
+        usual (list[float], optional): The median and the deviation of the
+            log-odds of ``unknown`` on the target, if that is the gauge's own.
     """
 
     def __init__(self, model: TaskModel, classes: list[str],
@@ -124,15 +127,24 @@ class Gauged(nn.Module):
             for name, values in memory.items():
                 holder.register_buffer(name, values)
         self.outputs = list(classes)
+        self.usual = None
         if self.memories and UNKNOWN not in classes:
             self.outputs.append(UNKNOWN)
+            middle, deviation = gauge['usual']
+            self.usual = [_STEEPNESS * (middle - self.limit),
+                          _STEEPNESS * deviation]
+
+    def about(self, preprocessing: dict) -> dict:
+        """Give what is needed to use its output, as in ``model.json``."""
+        return dict(classes=self.outputs, preprocessing=preprocessing,
+                    usual=self.usual)
 
     def forward(self, inputs: Tensor) -> Tensor:
         feats = self.model.extract_feat(inputs)
         scores = (self.model.head(feats) / self.temperature).softmax(-1)
         if not self.memories:
             return scores
-        odds = STEEPNESS * (novelty(
+        odds = _STEEPNESS * (novelty(
             [dict(holder.named_buffers()) for holder in self.memories],
             inputs[..., :3], global_feature(feats)) - self.limit)
         odds = odds.clamp(-60, 60).view(-1, *[1] * (scores.dim() - 1))

@@ -7,9 +7,9 @@ import numpy as np
 
 from .scores import score
 
-#: A line of a table of predictions: file, label and confidence.
-Row = tuple[str, str, float]
-UNCERTAIN = 'uncertain'
+#: A line of a table of predictions; see ``Task.columns``.
+Row = tuple
+UNCERTAIN, UNKNOWN = 'uncertain', 'unknown'
 
 
 class Task(ABC):
@@ -29,6 +29,8 @@ class Task(ABC):
     suffix = ''
     #: Whether the points of one cloud can differ in label.
     labels_points = False
+    #: What its :meth:`rows` hold.
+    columns: tuple[str, ...] = ('file', 'label', 'confidence')
 
     @abstractmethod
     def labels(self, domain: Any) -> np.ndarray:
@@ -58,7 +60,8 @@ class Task(ABC):
             xyz (np.ndarray): The cloud as it was given, shape (n, 3).
             valid (np.ndarray): Its rows that are points.
             sampled (np.ndarray): The rows that the network saw.
-            scores (np.ndarray): The network's probabilities.
+            scores (np.ndarray): The network's probabilities. A column beyond
+                the classes is that of ``unknown``.
             classes (Sequence[str]): The class names.
             min_confidence (float): Below it, no class is named.
         """

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .base import UNCERTAIN, Row, Task
+from .base import UNCERTAIN, UNKNOWN, Row, Task
 
 
 class ObjectTask(Task):
@@ -33,10 +33,11 @@ class ObjectTask(Task):
                scores: np.ndarray, classes: Sequence[str],
                min_confidence: float) -> dict:
         confidence = float(scores.max())
-        label = classes[int(scores.argmax())]
+        names = [*classes, UNKNOWN][:len(scores)]
+        label = names[int(scores.argmax())]
         return dict(label=label if confidence >= min_confidence else UNCERTAIN,
                     confidence=confidence,
-                    scores=dict(zip(classes, scores.tolist(), strict=True)))
+                    scores=dict(zip(names, scores.tolist(), strict=True)))
 
     def rows(self, answer: dict, classes: Sequence[str]) -> list[Row]:
         return [(answer['file'], answer['label'], answer['confidence'])]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .base import Row, Task
+from .base import UNKNOWN, Row, Task
 from .scores import confusion_matrix, mean_iou
 
 
@@ -16,7 +16,8 @@ def _nearest(points: np.ndarray, queries: np.ndarray) -> np.ndarray:
 
 class PartTask(Task):
     """Part segmentation. An answer has ``points``, ``labels``,
-    ``confidences`` and ``scores``, with an entry for each row of the input."""
+    ``confidences`` and ``scores``, with an entry for each row of the input,
+    and says whether the whole is ``unknown``."""
 
     name = 'segmentation'
     things = 'points'
@@ -47,16 +48,19 @@ class PartTask(Task):
                min_confidence: float) -> dict:
         nearest = _nearest(xyz[sampled], xyz[valid])
         labels, confidences = np.full(len(xyz), -1), np.zeros(len(xyz))
-        labels[valid] = scores.argmax(1)[nearest]
+        labels[valid] = scores[:, :len(classes)].argmax(1)[nearest]
         confidences[valid] = scores.max(1)[nearest]
-        labels[confidences < min_confidence] = -1
+        unknown = bool(scores[:, len(classes):].sum(1).mean() > 0.5)
+        labels[(confidences < min_confidence) | unknown] = -1
         spread = np.zeros((len(xyz), len(classes)), np.float32)
-        spread[valid] = scores[nearest]
+        spread[valid] = scores[nearest, :len(classes)]
         return dict(points=xyz, labels=labels, confidences=confidences,
-                    scores=spread)
+                    scores=spread, unknown=unknown)
 
     def rows(self, answer: dict, classes: Sequence[str]) -> list[Row]:
         labels = answer['labels']
+        if answer['unknown']:
+            return [(answer['file'], UNKNOWN, answer['confidences'].max())]
         return [(answer['file'], classes[i],
                  float(answer['confidences'][labels == i].mean()))
                 for i in np.unique(labels[labels >= 0])]

@@ -20,6 +20,14 @@ def mean_iou(matrix: np.ndarray) -> float:
     return 100 * (hits[union > 0] / union[union > 0]).mean()
 
 
+def calibration_error(confidences: np.ndarray, hits: np.ndarray) -> float:
+    """Give the expected calibration error, from 0 to 1, over ten equally wide
+    bins of confidence."""
+    bins = np.minimum((10 * confidences).astype(int), 9)
+    return float(np.abs(np.bincount(bins, confidences - hits)).sum() /
+                 len(hits))
+
+
 def score(truth: np.ndarray,
           predicted: np.ndarray,
           classes: Sequence[str],

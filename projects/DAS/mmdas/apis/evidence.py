@@ -1,0 +1,110 @@
+"""What a finished model makes of some source and target clouds."""
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.dataset import pseudo_collate
+from torch import Tensor
+
+from ..datasets import DomainDataset
+from ..datasets.sampling import fixed_sample
+from ..models import TaskModel, View
+from ..models.features import global_feature
+
+_TARGET_CLOUDS, _SOURCE_CLOUDS, _SOURCE_PER_CLASS = 500, 600, 10
+_SEGMENTED_CLOUDS = 100
+
+
+@dataclass
+class Sample:
+    """Some clouds as the network takes them, and its output.
+
+    Attributes:
+        inputs (Tensor): Shape (n, N, 3 + F).
+        logits (Tensor): Shape (n, C) or (n, N, C).
+        features (Tensor): Shape (n, D).
+        labels (Tensor, optional): Only for the source.
+    """
+    inputs: Tensor
+    logits: Tensor
+    features: Tensor
+    labels: Tensor | None = None
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    @property
+    def points(self) -> Tensor:
+        """The coordinates, shape (n, N, 3)."""
+        return self.inputs[..., :3]
+
+    @property
+    def answers(self) -> Tensor:
+        """The predicted classes."""
+        return self.logits.argmax(-1)
+
+    def under(self, model: TaskModel) -> 'Sample':
+        """Give the same clouds to another model."""
+        return _run(model, self.inputs, self.labels)
+
+
+@torch.no_grad()
+def _run(model: TaskModel, inputs: Tensor,
+         labels: Tensor | None = None) -> Sample:
+    training, outputs = model.training, []
+    model.eval()
+    for batch in inputs.split(32):
+        feats = model.extract_feat(batch.to(model.data_preprocessor.device))
+        outputs.append((model.head(feats), global_feature(feats)))
+    model.train(training)
+    logits, features = (torch.cat(x).float().cpu()
+                        for x in zip(*outputs, strict=True))
+    return Sample(inputs, logits, features, labels)
+
+
+def _stacked(model: TaskModel, clouds: list[dict]) -> View:
+    return model.data_preprocessor.view(pseudo_collate(clouds))
+
+
+def _chosen(model: TaskModel, dataset: DomainDataset) -> np.ndarray:
+    return fixed_sample(len(dataset), _SEGMENTED_CLOUDS
+                        if model.task.labels_points else _TARGET_CLOUDS)
+
+
+def target_sample(model: TaskModel, dataset: DomainDataset) -> Sample:
+    """Predict some of a target's clouds, without reading a label."""
+    clouds = list(map(dataset.inputs, _chosen(model, dataset)))
+    return _run(model, _stacked(model, clouds).inputs.cpu())
+
+
+def disturbed_sample(model: TaskModel, dataset: DomainDataset) -> Sample:
+    """As :func:`target_sample`, sampled afresh and augmented as in training,
+    with a fixed seed."""
+    clouds = [dataset.draw(i, i)[0] for i in _chosen(model, dataset)]
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        view = model.data_preprocessor.augment(
+            model.as_view(_stacked(model, clouds).inputs.cpu()))
+    return _run(model, view.inputs)
+
+
+def source_sample(model: TaskModel, dataset: Any) -> Sample:
+    """Predict new draws from a source, as many of each class."""
+    strata = model.task.strata(dataset.labels)
+    known = dataset.labels.reshape(len(dataset), -1).max(1) >= 0
+    groups = [np.flatnonzero(known & (strata == stratum))
+              for stratum in np.unique(strata[known])]
+    count = max(_SOURCE_PER_CLASS, (
+        _SEGMENTED_CLOUDS if model.task.labels_points else _SOURCE_CLOUDS) //
+        len(groups))
+    clouds, labels = [], []
+    for group in groups:
+        # Untransformed, a cloud that is drawn twice tells nothing new.
+        most = count if dataset.transforms else min(count, len(group))
+        for index in np.resize(group[fixed_sample(len(group), most)], most):
+            inputs, rows = dataset.draw(index, len(clouds))
+            clouds.append(inputs)
+            labels.append(dataset.drawn_labels(index, rows))
+    return _run(model, _stacked(model, clouds).inputs.cpu(),
+                torch.from_numpy(np.array(labels)))
