@@ -78,6 +78,17 @@ def shape(kind, seed=0, count=200):
     return synthetic._surface(boxes, count, rng)[0]
 
 
+def tabletop(objects, gap=4):
+    """Stand objects in a row on a plane; give each point's, or −1."""
+    rng = np.random.default_rng(0)
+    plane = rng.uniform([-gap / 2, -2, -0.002],
+                        [gap * (len(objects) - 0.5), 2, 0.002], (20_000, 3))
+    placed = [x - [*x[:, :2].mean(0), x[:, 2].min()] + [gap * i, 0, 0]
+              for i, x in enumerate(objects)]
+    return np.concatenate([plane, *placed]), np.repeat(
+        np.arange(-1, len(objects)), list(map(len, [plane, *objects])))
+
+
 def y_up(points):
     return np.stack([points[..., 0], points[..., 2], -points[..., 1]], -1)
 

@@ -9,7 +9,8 @@ from mmdet3d.registry import DATASETS
 from mmengine.config import Config
 from scipy.stats import spearmanr
 
-from mmdas.apis.estimate import estimate_accuracy
+from mmdas.apis.estimate import estimate
+from mmdas.apis.evidence import gather
 from mmdas.engine import load_model
 from mmdas.engine.prediction import predict_dataset
 from mmdas.models.build import build_part
@@ -24,7 +25,8 @@ def measure(folder: Path) -> tuple[str, float | None, float | None]:
                              DATASETS.build(cfg.test_dataloader.dataset))
     source = cfg.val_dataloader and DATASETS.build(cfg.val_dataloader.dataset)
     return (cfg.task, target.scored()['metrics'].get('accuracy/top1'),
-            estimate_accuracy(model, target, source))
+            estimate(gather(model, None, target.dataset, source),
+                     False).entries()['estimated_accuracy'])
 
 
 def main() -> None:

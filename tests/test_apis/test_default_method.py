@@ -3,6 +3,7 @@ import json
 import shutil
 
 import pytest
+import torch
 
 from mmdas.datasets.synthetic import write_demo_task
 from mmdas_command import main
@@ -34,10 +35,15 @@ def test_target_labels_change_the_score_alone(folders, labelled, tmp_path):
                        weights(tmp_path / 'wrong/model.pth'))
     assert right['metrics']['accuracy/top1'] >= 90
     assert wrong['metrics']['accuracy/top1'] <= 10
-    assert min(r['estimated_accuracy'] for r in (right, wrong)) > 80
+    assert right['estimated_accuracy'] == wrong['estimated_accuracy'] > 70
+    gauges = [torch.load(tmp_path / f'{kind}/model.pth')['gauge']
+              for kind in ('right', 'wrong')]
+    torch.testing.assert_close(*gauges, rtol=0, atol=0)
+    assert 'Do not rely' in wrong['verdict']
+    assert 'Do not rely' not in right['verdict']
 
 
-def test_one_class_for_all_gets_a_warning_and_no_estimate(
+def test_one_class_for_all_gets_a_warning(
         folders, tmp_path, capsys):
     (tmp_path / 'same').mkdir()
     for i in range(30):
@@ -46,7 +52,6 @@ def test_one_class_for_all_gets_a_warning_and_no_estimate(
           '--preset', 'small', '--source-up', 'z', '--target-up', 'z',
           '--work-dir', str(tmp_path / 'run'), *words(TINY)])
     result = json.loads((tmp_path / 'run/result.json').read_text())
-    assert result['estimated_accuracy'] is None
     assert 'collapsed' in result['warnings'][0]
     assert result['warnings'][0] in capsys.readouterr().err
 

@@ -52,6 +52,7 @@ def test_page_shows_a_labelled_run(write_domain, report):
         circles=[dict(epoch=1, counts=[41, 0, 17]),
                  dict(epoch=2, counts=[43, 5, 19])],
         curves={'loss': [[1, 2.], [2, 1.]], 'val/miou': [[2, 50.]]},
+        verdict='It <b>helped</b>.',
         warnings=['Few clouds were chosen.'], estimated_accuracy=61.27)
 
     text = words(page)

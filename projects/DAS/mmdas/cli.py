@@ -1,5 +1,6 @@
 """What each ``mmdas`` command does; ``mmdas_command`` parses its options."""
 import os
+import textwrap
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
@@ -11,8 +12,8 @@ from mmengine.config import Config, DictAction
 from . import apis
 from .apis.adapt import default_preset
 from .apis.compare import make_plan
-from .apis.labels import label_domains
 from .apis.export import FILES
+from .apis.labels import label_domains
 from .apis.predict import predict_files
 from .apis.results import summarize
 from .apis.score import describe_scores
@@ -105,6 +106,7 @@ def test(args: Namespace) -> None:
 def _announce(result: dict) -> None:
     folder = Path(result['work_dir'])
     print(f'Target: {summarize(result)}')
+    print(textwrap.fill(result['verdict'], 79, break_on_hyphens=False))
     for name in ('model.pth', 'predictions.csv', 'report.html'):
         if (folder / name).exists():
             print(f'Wrote {folder / name}')
@@ -157,7 +159,7 @@ def demo(args: Namespace) -> None:
 
     folder = numbered(args.work_dir)
     domains = write_demo(folder / 'data')
-    print(f'Made six meshes, and scans of them in any pose, in {folder / "data"}')
+    print(f'Made six meshes, and scans in any pose: {folder / "data"}')
     results = [
         apis.adapt(*domains, folder / method, method=method, preset='small',
                    epochs=args.epochs)

@@ -1,68 +1,93 @@
-"""Estimate a model's accuracy on the target, without the target's labels."""
+"""Estimate a model's accuracy on the target, without the target's labels.
+
+No one sign can be trusted: a model can be sure, steady and wrong. Each sign
+here fails in its own way, so the estimate is the lowest of them.
+"""
+from dataclasses import dataclass
+
 import numpy as np
-import torch
-from mmengine.dataset import pseudo_collate
 
-from ..datasets import DomainDataset
-from ..datasets.sampling import fixed_sample
-from ..engine.prediction import Predictions, predict_dataset
 from ..evaluation import label_free
-from ..models import TaskModel
+from ..models.gauge import outline
+from .evidence import Evidence, Sample
 
+_FEWEST_CLOUDS = 30
 # Neighbours agree more often among more clouds, so the number is fixed.
-_CLOUDS_PER_CLASS, _FEWEST_PER_CLASS = 50, 10
-_SOURCE_CLOUDS = 100
+_CLOUDS_PER_CLASS = 50
 
 
-@torch.no_grad()
-def _answers_when_augmented(model: TaskModel, dataset: DomainDataset,
-                            indices: np.ndarray) -> np.ndarray:
-    """Predict clouds after training's augmentation, with a fixed seed."""
-    preprocessor, training = model.data_preprocessor, model.training
-    model.eval()
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(0)
-        answers = torch.cat([
-            model(preprocessor.augment(preprocessor.view(pseudo_collate(
-                [dataset.inputs(i) for i in indices[first:first + 32]])))
-                  ).argmax(-1) for first in range(0, len(indices), 32)])
-    model.train(training)
-    return answers.cpu().numpy()
+@dataclass
+class Estimate:
+    """What the evidence says.
 
-
-def estimate_accuracy(model: TaskModel, target: Predictions,
-                      source: DomainDataset | None) -> float | None:
-    """Estimate ``accuracy/top1`` in percent. Every rank must call this.
-
-    Args:
-        model (TaskModel): The model, with its training's augmentations.
-        target (Predictions): Its predictions; their labels are not read.
-        source (DomainDataset, optional): Labelled clouds, best held out.
-            Only a segmentor needs them.
-
-    Returns:
-        float | None: None if the classes have collapsed or the set is open,
-        since the model then agrees with itself whatever the truth, or if the
-        data are too few.
+    Attributes:
+        signs (dict[str, float]): Accuracies from 0 to 1, by what suggests
+            each.
+        withheld (str, optional): Why they are too thin to be given.
     """
-    predicted, classes = target.scores.argmax(-1), target.scores.shape[-1]
-    if (target.dataset.metainfo['open_set']
-            or label_free.has_collapsed(predicted)):
-        return None
-    if target.task.labels_points:
-        if not source:
-            return None
-        known = predict_dataset(model, source,
-                                fixed_sample(len(source), _SOURCE_CLOUDS))
-        labels = source.labels[known.indices]
-        if (labels < 0).all():
-            return None
-        return 100 * label_free.thresholded_confidence(
-            target.scores, known.scores, labels)
-    if len(predicted) < _FEWEST_PER_CLASS * classes:
-        return None
-    rows = fixed_sample(len(predicted), _CLOUDS_PER_CLASS * classes)
-    steady = predicted[rows] == _answers_when_augmented(
-        model, target.dataset, target.indices[rows])
-    return 100 * float(steady.mean()) * label_free.neighbour_agreement(
-        predicted[rows], target.features[rows])
+    signs: dict[str, float]
+    withheld: str | None = None
+
+    @property
+    def weakest(self) -> str:
+        """The name of the lowest sign."""
+        return min(self.signs, key=self.signs.__getitem__)
+
+    @property
+    def accuracy(self) -> float:
+        """The best guess, from 0 to 1, even where it is withheld."""
+        return self.signs[self.weakest]
+
+    def entries(self) -> dict:
+        """Give the entries of ``result.json``, in percent."""
+        return dict(
+            estimated_accuracy=None if self.withheld else 100 * self.accuracy,
+            estimate=dict(withheld=self.withheld, signs={
+                name: 100 * x for name, x in self.signs.items()}))
+
+
+def _consistency(evidence: Evidence) -> float:
+    """Multiply the shares of answers that survive a disturbance, and that the
+    most similar clouds get too."""
+    answers = evidence.target.answers.numpy()
+    steady = float((evidence.disturbed.answers.numpy() == answers).mean())
+    if answers.ndim > 1 or len(answers) < _FEWEST_CLOUDS:
+        return steady
+    present = (np.bincount(answers) > 0.01 * len(answers)).sum()
+    some = slice(_CLOUDS_PER_CLASS * max(1, present))
+    return steady * label_free.neighbour_agreement(
+        answers[some], evidence.target.features[some].numpy())
+
+
+def _by_source(target: Sample, source: Sample) -> dict[str, float]:
+    """Give the signs that need labelled clouds, as mixed as the target's."""
+    answers, labels = target.answers.numpy(), source.truth
+    weights = label_free.mix_weights(labels, answers)
+    signs = dict(source=float(np.average(source.answers.numpy() == labels,
+                                         weights=weights)))
+    if answers.ndim == 1:
+        signs['forest'] = label_free.forest_agreement(
+            outline(target.points).numpy(), answers,
+            outline(source.points).numpy(), labels, weights)
+    return signs
+
+
+def estimate(evidence: Evidence, open_set: bool) -> Estimate:
+    """Weigh the evidence."""
+    target, source = evidence.target, evidence.source
+    signs = dict(consistency=_consistency(evidence))
+    # Self-training raises confidence whatever the truth.
+    first = evidence.unadapted or evidence
+    if source and first.source:
+        signs |= _by_source(target, source)
+        if target.answers.dim() > 1:
+            signs['confidence'] = label_free.thresholded_confidence(
+                first.target.scores, first.source.scores, source.truth)
+    reasons = {
+        'an unknown class that is taken for a known one cannot be seen '
+        'without labels': open_set,
+        'without the source, nothing shows which answers are right':
+        not source,
+        f'the target has only {len(target)} clouds':
+        target.answers.numel() < _FEWEST_CLOUDS}
+    return Estimate(signs, next(filter(reasons.get, reasons), None))

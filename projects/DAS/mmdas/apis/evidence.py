@@ -44,6 +44,17 @@ class Sample:
         """The predicted classes."""
         return self.logits.argmax(-1)
 
+    @property
+    def truth(self) -> np.ndarray:
+        """The source's labels, with −1 for none."""
+        assert self.labels is not None
+        return self.labels.numpy()
+
+    @property
+    def scores(self) -> np.ndarray:
+        """The network's own probabilities."""
+        return self.logits.softmax(-1).numpy()
+
     def under(self, model: TaskModel) -> 'Sample':
         """Give the same clouds to another model."""
         return _run(model, self.inputs, self.labels)
@@ -72,15 +83,14 @@ def _chosen(model: TaskModel, dataset: DomainDataset) -> np.ndarray:
                         if model.task.labels_points else _TARGET_CLOUDS)
 
 
-def target_sample(model: TaskModel, dataset: DomainDataset) -> Sample:
+def _target_sample(model: TaskModel, dataset: DomainDataset) -> Sample:
     """Predict some of a target's clouds, without reading a label."""
     clouds = list(map(dataset.inputs, _chosen(model, dataset)))
     return _run(model, _stacked(model, clouds).inputs.cpu())
 
 
-def disturbed_sample(model: TaskModel, dataset: DomainDataset) -> Sample:
-    """As :func:`target_sample`, sampled afresh and augmented as in training,
-    with a fixed seed."""
+def _disturbed_sample(model: TaskModel, dataset: DomainDataset) -> Sample:
+    """The same clouds, sampled afresh and augmented with a fixed seed."""
     clouds = [dataset.draw(i, i)[0] for i in _chosen(model, dataset)]
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
@@ -89,7 +99,7 @@ def disturbed_sample(model: TaskModel, dataset: DomainDataset) -> Sample:
     return _run(model, view.inputs)
 
 
-def source_sample(model: TaskModel, dataset: Any) -> Sample:
+def _source_sample(model: TaskModel, dataset: Any) -> Sample:
     """Predict new draws from a source, as many of each class."""
     strata = model.task.strata(dataset.labels)
     known = dataset.labels.reshape(len(dataset), -1).max(1) >= 0
@@ -108,3 +118,34 @@ def source_sample(model: TaskModel, dataset: Any) -> Sample:
             labels.append(dataset.drawn_labels(index, rows))
     return _run(model, _stacked(model, clouds).inputs.cpu(),
                 torch.from_numpy(np.array(labels)))
+
+
+@dataclass
+class Evidence:
+    """All that is known of a model without the target's labels.
+
+    Attributes:
+        target (Sample): Some of the target's training clouds.
+        disturbed (Sample): Those clouds as training would show them.
+        source (Sample, optional): Draws from the source.
+        unadapted (Evidence, optional): The model before self-training, on the
+            same clouds.
+    """
+    target: Sample
+    disturbed: Sample
+    source: Sample | None
+    unadapted: 'Evidence | None' = None
+
+
+def gather(model: TaskModel, earlier: TaskModel | None, target: DomainDataset,
+           source: DomainDataset | None) -> Evidence:
+    """Run a model, which has its training's augmentations, and any earlier
+    one, on a bounded number of clouds."""
+    found = Evidence(_target_sample(model, target),
+                     _disturbed_sample(model, target),
+                     _source_sample(model, source) if source else None)
+    if earlier:
+        found.unadapted = Evidence(
+            found.target.under(earlier), found.disturbed.under(earlier),
+            found.source and found.source.under(earlier))
+    return found

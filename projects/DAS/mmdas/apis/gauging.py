@@ -6,7 +6,7 @@ from torch import Tensor
 
 from ..models.gauge import held_out_novelty, memorise, novelty
 from ..tasks import Task
-from .evidence import Sample
+from .evidence import Evidence, Sample
 
 _TEMPERATURES = (0.5, 100)
 # The shares of the target that must be familiar: beside the rest of it, and
@@ -56,15 +56,7 @@ def _familiar(task: Task, target: Sample, source: Sample | None) -> dict:
         usual=[middle, max(_LEAST_DEVIATION, (max(limits) - middle) / 3)])
 
 
-def fit_gauge(task: Task, target: Sample, source: Sample | None,
-              accuracy: float) -> dict:
-    """Give the ``gauge`` of ``Gauged``.
-
-    Args:
-        task (Task): The model's task.
-        target (Sample): Some of the target's training clouds.
-        source (Sample, optional): Draws from the source.
-        accuracy (float): The estimate for those target clouds, from 0 to 1.
-    """
-    return dict(_familiar(task, target, source),
-                temperature=temperature(target.logits, accuracy))
+def fit_gauge(task: Task, evidence: Evidence, accuracy: float) -> dict:
+    """Give the ``gauge`` of ``Gauged``, for an estimate from 0 to 1."""
+    return dict(_familiar(task, evidence.target, evidence.source),
+                temperature=temperature(evidence.target.logits, accuracy))

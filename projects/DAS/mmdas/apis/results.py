@@ -21,19 +21,23 @@ from ..evaluation.label_free import collapse_warnings
 from ..files import output
 from ..models import TaskModel
 from ..tasks.base import Row
+from ..tasks.scores import calibration_error
 from ..version import __version__
-from .estimate import estimate_accuracy
+from .estimate import Estimate, estimate
+from .evidence import gather
+from .gauging import fit_gauge
 from .report import write_run_report
 from .table import write_table
+from .verdict import verdict
 
 
 def summarize(result: dict) -> str:
     """Put a run's scores into one line."""
     scores = [f'{name} {x:.1f}' for name, x in result['metrics'].items()]
     line = ', '.join(scores) or 'no labels that match the classes, so no score'
-    if (estimate := result['estimated_accuracy']) is None:
+    if (guess := result['estimated_accuracy']) is None:
         return line
-    return f'{line}; accuracy estimated without labels: about {estimate:.0f}%'
+    return f'{line}; accuracy estimated without labels: about {guess:.0f}%'
 
 
 def _model_before_last_stage(runner: Runner) -> TaskModel | None:
@@ -83,6 +87,30 @@ def _circumstances(runner: Runner) -> dict:
         curves=history.curves if history else {})
 
 
+def _judge(runner: Runner,
+           earlier: TaskModel | None) -> tuple[Estimate, float]:
+    """Estimate the accuracy, and write the model with its gauge. Give the
+    estimate and the temperature."""
+    model, pair = unwrap(runner.model), runner.train_dataloader.dataset
+    path = Path(runner.work_dir, 'model.pth')
+    meta = describe(runner.cfg, pair.metainfo)
+    save_model(path, model, meta)  # Whatever goes wrong below.
+    held_out = model.task.labels_points and runner.cfg.get('val_dataloader')
+    source = runner.val_dataloader.dataset if held_out else pair.source
+    evidence = gather(model, earlier, pair.domains['target'], source)
+    found = estimate(evidence, pair.metainfo['open_set'])
+    gauge = fit_gauge(model.task, evidence, found.accuracy)
+    save_model(path, model, meta, gauge)
+    return found, gauge['temperature']
+
+
+def _calibration(predicted: Predictions) -> float | None:
+    known = predicted.truth >= 0
+    return calibration_error(
+        predicted.scores.max(-1)[known],
+        (predicted.labels == predicted.truth)[known]) if known.any() else None
+
+
 def finish(runner: Runner) -> dict:
     """Score the target's test split, and write the model and the results.
 
@@ -91,30 +119,29 @@ def finish(runner: Runner) -> dict:
     folder, model = Path(runner.work_dir), unwrap(runner.model)
     pair = runner.train_dataloader.dataset
     target = runner.test_dataloader.dataset
-    if runner.rank == 0:
-        save_model(folder / 'model.pth', model,
-                   describe(runner.cfg, pair.metainfo))
     earlier = _model_before_last_stage(runner)
-    after = predict_dataset(model, target)
+    found, temperature = on_rank_zero(lambda: _judge(runner, earlier))
+    after = predict_dataset(model, target).softened(temperature)
     before = earlier and predict_dataset(earlier, target)
-    source = (runner.val_dataloader.dataset
-              if runner.cfg.get('val_dataloader') else pair.source)
     result = plain(dict(
         after.scored(),
         metrics_before=before and before.scored()['metrics'],
-        estimated_accuracy=estimate_accuracy(model, after, source),
+        calibration_error=_calibration(after),
+        **found.entries(),
         warnings=collapse_warnings(after.labels, target.metainfo['classes'],
                                    after.task.things),
         **_circumstances(runner)))
-    every = [after, *(predict_dataset(model, *rest)
+    result['verdict'] = verdict(result, found, after, before)
+    every = [after, *(predict_dataset(model, *rest).softened(temperature)
                       for rest in target.other_splits())]
     if runner.rank == 0:
-        write_table(folder / 'predictions.csv', (
+        write_table(folder / 'predictions.csv', after.task.columns, (
             row for part in every for row in _rows(part, result['classes'])),
             None)
         with output(folder / 'result.json', None) as partial:
             partial.write_text(json.dumps(result, indent=1))
         runner.logger.info(f'Target: {summarize(result)}. Files: {folder}')
+        runner.logger.info(result['verdict'])
         for warning in result['warnings']:
             runner.logger.warning(warning)
     if runner.cfg.get('report', True):

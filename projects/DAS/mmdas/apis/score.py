@@ -45,7 +45,7 @@ def score(model: str | Path, folder: str | Path, device: str | None = None,
     scored = truth.reshape(len(truth), -1).max(1) >= 0
     if not scored.any():
         raise DataError(
-            f'{folder} has no label among the model\'s classes, which are '
+            f"{folder} has no label among the model's classes, which are "
             f'{", ".join(classes)}. Put its files in folders of those names, '
             'or give --labels or --class-map.')
     outputs = np.stack([

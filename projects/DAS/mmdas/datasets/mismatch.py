@@ -75,6 +75,6 @@ class MismatchCheck:
             return []
         what = dict(up='up axis', unit='unit')[key]
         return [f'{self._odd} of {self._seen} input(s) are unlike the '
-                f'target\'s clouds, and look like them with the {what} '
+                f"target's clouds, and look like them with the {what} "
                 f'{value} in place of {settings[key]}. If that is theirs, '
                 f'their answers are wrong: give --{key} {value}.']

@@ -1,5 +1,5 @@
 """Predict a whole dataset, with the ranks sharing the work."""
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -59,6 +59,12 @@ class Predictions:
     def name(self, row: int) -> str:
         """Give a cloud's file name."""
         return self.dataset.domain.cloud_name(self.indices[row])
+
+    def softened(self, temperature: float) -> 'Predictions':
+        """Give the probabilities of logits divided by a temperature."""
+        logits = torch.from_numpy(self.scores).double().clamp(min=1e-45).log()
+        return replace(
+            self, scores=(logits / temperature).softmax(-1).float().numpy())
 
     def scored(self) -> dict:
         """Compare the predictions with the labels; see ``Task.score``."""

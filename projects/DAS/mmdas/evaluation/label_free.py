@@ -34,6 +34,32 @@ def thresholded_confidence(scores: np.ndarray, source_scores: np.ndarray,
     return float((scores.max(-1) >= threshold).mean())
 
 
+def mix_weights(labels: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    """Weigh source labels so that their classes are as common as among the
+    target's answers. A label of −1 gets no weight."""
+    size = max(labels.max(), answers.max()) + 1
+    wanted = np.bincount(answers.ravel(), minlength=size) + 1e-6
+    given = np.bincount(labels[labels >= 0], minlength=size).clip(1)
+    return np.where(labels >= 0, (wanted / given)[labels], 0)
+
+
+def forest_agreement(measures: np.ndarray, answers: np.ndarray,
+                     source_measures: np.ndarray, source_labels: np.ndarray,
+                     weights: np.ndarray) -> float:
+    """Give the share of a model's answers that a forest on simple measures
+    (n, D) gives too, over the forest's own accuracy on the source, which is
+    the most that a perfect model could expect."""
+    from sklearn.ensemble import ExtraTreesClassifier
+
+    forest = ExtraTreesClassifier(60, max_features=0.3, bootstrap=True,
+                                  oob_score=True, random_state=0)
+    forest.fit(source_measures, source_labels)
+    own = forest.classes_[forest.oob_decision_function_.argmax(1)]
+    best = np.average(own == source_labels, weights=weights)
+    agreed = (forest.predict(measures) == answers).mean()
+    return float(min(1, agreed / max(best, 1e-6)))
+
+
 def has_collapsed(predicted: np.ndarray) -> bool:
     """Tell whether nearly all answers are one class."""
     return np.bincount(predicted.ravel()).max() >= _DOMINANT * predicted.size

@@ -38,6 +38,6 @@ def render_page(result: dict, after: Predictions, before: Predictions | None,
     environment.tests['chart'] = lambda section: isinstance(section, Chart)
     return environment.get_template('report.html').render(
         result=result, heading=summary.heading(result),
-        tiles=summary.tiles(result, after, before), has_before=bool(before),
+        tiles=summary.tiles(result, after), has_before=bool(before),
         facts=summary.facts(result), sections=sections,
         camera=dict(heading=HEADING, elevation=ELEVATION))

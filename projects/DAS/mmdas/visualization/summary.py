@@ -24,8 +24,7 @@ class Tile(NamedTuple):
     before: float | None = None
 
 
-def tiles(result: dict, after: Predictions,
-          before: Predictions | None) -> list[Tile]:
+def tiles(result: dict, after: Predictions) -> list[Tile]:
     """List a run's scores, and then what can be said without labels."""
     metrics, earlier = result['metrics'], result['metrics_before'] or {}
     found = [
@@ -38,9 +37,8 @@ def tiles(result: dict, after: Predictions,
                           'A rough guide, made without labels',
                           result['estimated_accuracy']))
     found.append(Tile(
-        'Confidence', "The model's own mean certainty; not an accuracy",
-        100 * float(after.confidence.mean()),
-        100 * float(before.confidence.mean()) if before else None))
+        'Confidence', 'The mean, calibrated without labels',
+        100 * float(after.confidence.mean())))
     return found
 
 

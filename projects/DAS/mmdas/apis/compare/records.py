@@ -15,8 +15,8 @@ from ...errors import MMDASError
 from ...files import atomic, decode
 from .plan import Cell
 
-_KEPT = ('metrics', 'metrics_before', 'estimated_accuracy', 'per_class',
-         'wall_time', 'device', 'versions')
+_KEPT = ('metrics', 'metrics_before', 'estimated_accuracy',
+         'calibration_error', 'per_class', 'wall_time', 'device', 'versions')
 _TRAINING_CODE = ('ops', 'models', 'datasets', 'engine', 'evaluation',
                   'tasks')
 
