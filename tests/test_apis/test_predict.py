@@ -190,8 +190,8 @@ def test_the_export_goes_from_array_to_label_without_torch(trained, tmp_path):
     inferencer = CloudInferencer(trained / 'model.pth')
     np.testing.assert_allclose(five, scores(inferencer, clouds), atol=1e-3)
     np.testing.assert_allclose(one, five[:1], atol=1e-5)
-    assert json.loads(
-        (tmp_path / 'model.json').read_text())['classes'] == inferencer.classes
+    assert json.loads((tmp_path / 'model.json').read_text())['classes'] == [
+        *inferencer.classes, 'unknown']
     (tmp_path / 'preprocess.py').write_text('# mine')
     with pytest.raises(MMDASError, match='has been changed'):
         export(trained / 'model.pth', tmp_path)
