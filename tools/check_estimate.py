@@ -1,55 +1,63 @@
 """Hold the label-free estimate of accuracy against the true one, over all
-finished runs under some folders, and print a Markdown table."""
+finished runs under some folders, and print two Markdown tables.
+
+In the order of their folders' names, runs go in turn to the half on which the
+estimate's settings are chosen, and to the half that is held out.
+"""
+import json
 from argparse import ArgumentParser
-from collections import defaultdict
 from pathlib import Path
 
-import numpy as np
-from mmdet3d.registry import DATASETS
-from mmengine.config import Config
-from scipy.stats import spearmanr
+import pandas as pd
 
-from mmdas.apis.estimate import estimate
-from mmdas.apis.evidence import gather
-from mmdas.engine import load_model
-from mmdas.engine.prediction import predict_dataset
-from mmdas.models.build import build_part
+_GOOD = 70
 
 
-def measure(folder: Path) -> tuple[str, float | None, float | None]:
-    """Give a run's kind of task, its true accuracy and the estimate."""
-    cfg = Config.fromfile(str(folder / 'config.py'))
-    model, _ = load_model(folder / 'model.pth')
-    model.data_preprocessor = build_part(cfg.data_preprocessor, {})
-    target = predict_dataset(model,
-                             DATASETS.build(cfg.test_dataloader.dataset))
-    source = cfg.val_dataloader and DATASETS.build(cfg.val_dataloader.dataset)
-    return (cfg.task, target.scored()['metrics'].get('accuracy/top1'),
-            estimate(gather(model, None, target.dataset, source),
-                     False).entries()['estimated_accuracy'])
+def read_run(path: Path) -> dict:
+    """Give a run's true accuracy, the estimate and the calibration error."""
+    result = json.loads(path.read_text())
+    return dict(run=path.parent.name,
+                truth=result['metrics'].get('accuracy/top1'),
+                estimate=result['estimated_accuracy'],
+                calibration=result['calibration_error'])
+
+
+def summary(runs: pd.DataFrame) -> list[str]:
+    """Sum up some runs, in the columns of the second table."""
+    errors = (runs.estimate - runs.truth).dropna()
+    good = runs.truth > _GOOD
+    return [str(len(runs)), str(len(errors)), f'{errors.max():+.1f}',
+            f'{runs.estimate[good].count()} of {good.sum()}',
+            f'{errors[good].abs().mean():.1f}', f'{errors.abs().mean():.1f}']
+
+
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    """Print cells as Markdown."""
+    for row in (header, ['---', *['--:'] * (len(header) - 1)], *rows):
+        print(f'| {" | ".join(row)} |')
 
 
 def main() -> None:
-    """Measure each run, and summarise each kind of task."""
+    """List the runs, and sum up each half."""
     parser = ArgumentParser(description=__doc__)
     parser.add_argument('folders', nargs='+', type=Path)
-    runs = defaultdict(list)
-    for root in parser.parse_args().folders:
-        for result in sorted(root.rglob('result.json')):
-            task, truth, estimate = measure(result.parent)
-            if truth is not None and estimate is not None:
-                runs[task].append((truth, estimate))
-    if not runs:
-        parser.error('no finished run there has both labels and an estimate')
-    print('| Task | Runs | Mean error | Bias | Largest error | Rank '
-          'correlation |\n|---|--:|--:|--:|--:|--:|')
-    together = [pair for pairs in runs.values() for pair in pairs]
-    for task, pairs in [*sorted(runs.items()), ('all', together)]:
-        truths, estimates = np.transpose(pairs)
-        errors = estimates - truths
-        print(f'| {task} | {len(pairs)} | {abs(errors).mean():.1f} | '
-              f'{errors.mean():+.1f} | {abs(errors).max():.1f} | '
-              f'{spearmanr(truths, estimates)[0]:.2f} |')
+    found = [read_run(path) for root in parser.parse_args().folders
+             for path in sorted(root.rglob('result.json'))]
+    runs = pd.DataFrame([run for run in found if run['truth'] is not None])
+    if runs.empty:
+        parser.error('no finished run there has a target with labels')
+    runs.estimate = runs.estimate.astype(float)
+    runs['half'] = ['held out' if i % 2 else 'chosen on' for i in runs.index]
+    print_table(
+        ['Run', 'Half', 'Accuracy', 'Estimate', 'Calibration error'],
+        [[run.run, run.half, f'{run.truth:.1f}',
+          f'{run.estimate:.1f}'.replace('nan', 'withheld'),
+          f'{run.calibration:.3f}'] for run in runs.itertuples()])
+    print()
+    print_table(
+        ['Half', 'Runs', 'Given', 'Most above the truth',
+         f'Given above {_GOOD}%', 'Mean error there', 'Mean error in all'],
+        [[str(half), *summary(part)] for half, part in runs.groupby('half')])
 
 
 if __name__ == '__main__':

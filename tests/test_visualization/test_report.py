@@ -29,6 +29,7 @@ def report(tmp_path):
         result = dict(
             after.scored(), **after.dataset.metainfo,
             metrics_before=before and before.scored()['metrics'],
+            verdict='Self-training helped.',
             method='das', preset='small', seed=0, epochs=2, processes=1,
             domains=dict(source=source and '/data/cad', target='/data/scans'),
             clouds=dict(source=6, target=6, predicted=len(after.indices)),
@@ -52,7 +53,6 @@ def test_page_shows_a_labelled_run(write_domain, report):
         circles=[dict(epoch=1, counts=[41, 0, 17]),
                  dict(epoch=2, counts=[43, 5, 19])],
         curves={'loss': [[1, 2.], [2, 1.]], 'val/miou': [[2, 50.]]},
-        verdict='It <b>helped</b>.',
         warnings=['Few clouds were chosen.'], estimated_accuracy=61.27)
 
     text = words(page)

@@ -30,7 +30,7 @@ class Plan:
     Attributes:
         name (str): Names the tables and the default folder.
         pairs (dict): By column title: a ``config`` file, or the arguments of
-            ``pair_config``.
+            ``pair_config``; either with any ``epochs`` of its own.
         rows (dict): By row title: its ``method`` (by default the title) and,
             optionally, its own ``seeds`` and config ``options``.
         seeds (Sequence[int]): The seeds of the other rows.
@@ -58,8 +58,9 @@ class Plan:
         """Build the config of one run."""
         row, pair = self.rows[cell.row], dict(self.pairs[cell.pair])
         shared: dict = dict(
-            method=row.get('method', cell.row), preset=preset, epochs=epochs,
-            seed=cell.seed, cfg_options=cfg_options | row.get('options', {}))
+            method=row.get('method', cell.row), preset=preset,
+            epochs=pair.pop('epochs', epochs), seed=cell.seed,
+            cfg_options=cfg_options | row.get('options', {}))
         if 'config' in pair:
             path = Path(pair.pop('config'))
             if unread := sorted(set(pair) - set(_NETWORK)):
