@@ -108,7 +108,8 @@ def _source_sample(model: TaskModel, dataset: Any) -> Sample:
     count = max(_SOURCE_PER_CLASS, (
         _SEGMENTED_CLOUDS if model.task.labels_points else _SOURCE_CLOUDS) //
         len(groups))
-    clouds, labels = [], []
+    clouds: list[dict] = []
+    labels = []
     for group in groups:
         # Untransformed, a cloud that is drawn twice tells nothing new.
         most = count if dataset.transforms else min(count, len(group))

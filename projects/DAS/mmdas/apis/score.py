@@ -35,7 +35,7 @@ def score(model: str | Path, folder: str | Path, device: str | None = None,
     task, classes = inferencer.task, inferencer.classes
     open_set = inferencer.open_set
     domain = dict(name=os.path.abspath(os.path.expanduser(folder)))
-    options = dict(inferencer.settings, task=task.name)
+    options: dict = dict(inferencer.settings, task=task.name)
     label_domains([domain] if labels else [], [] if labels else [domain],
                   labels, label_field, class_map, True, **options)
     load_checked([(domain, ('test', ))], skip_bad, **options)
