@@ -42,7 +42,7 @@ def words(options):
 
 def tiny_adapt(source, target, work_dir, options=None, **kwargs):
     defaults = dict(method='das', preset='small', epochs=4, source_up='z',
-                    target_up='z')
+                    target_up='z', keep_size=False)
     return apis.adapt(source, target, work_dir=work_dir,
                       cfg_options=TINY | (options or {}), **defaults | kwargs)
 

@@ -2,19 +2,21 @@
 # clouds agree on.
 _base_ = ['../_base_/models/classifier.py']
 
-# Its steps are cheap, so 200 small epochs take less time than DAS's 120.
+# Phase 1 is as long as the whole of source-only, so it is a fair baseline.
 method = dict(name='das-plus', lr=3e-3, even=True, small=dict(epochs=200))
 model = dict(
     align=dict(type='YawAlignment'),
+    measures=dict(type='ShapeMeasures'),
     head=dict(dropout=0.1),
     objectives=dict(
         source=dict(corruption=dict(type='StrongView')),
         pseudo=dict(corruption=dict(type='StrongView'))))
 stages = dict(
-    phase1=dict(epochs=20, objectives=dict(source=1.0), adapters=False),
+    phase1=dict(epochs=100, objectives=dict(source=1.0), adapters=False),
     phase2=dict(
-        epochs=[10] * 10,
+        epochs=[6] * 10,
         objectives=dict(source=1.0, pseudo=1.0),
         selector=dict(type='GraphSelector'),
+        guard=dict(type='HarmGuard'),
         statistics='pseudo',
         adapters=False))

@@ -2,7 +2,7 @@
 # in place of similar clouds.
 _base_ = ['./das-plus.py']
 
-method = dict(lr=8e-3, small=dict(epochs=120, max_circles=20))
+method = dict(lr=8e-3, small=dict(epochs=160, max_circles=20))
 _view = dict(
     type='StrongView',
     cut=0.0,
@@ -13,14 +13,16 @@ _view = dict(
     noise=0.01)
 model = dict(
     type='PartSegmentor',
+    measures=None,
     head=dict(_delete_=True, type='PointHead', dropouts=[0.1, 0.1, 0]),
     objectives=dict(
         source=dict(corruption=_view), pseudo=dict(corruption=_view)))
 stages = dict(
     phase2=dict(
-        epochs=[5] * 20,
+        epochs=[3] * 20,
         restart=False,
         statistics=None,
+        guard=None,
         selector=dict(
             type='ShareSelector', threshold=0.6, step=0.0, cloud_ratio=0.7)))
 del _view

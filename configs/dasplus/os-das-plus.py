@@ -2,4 +2,4 @@
 _base_ = ['./das-plus.py']
 
 method = dict(name='os-das-plus', open_set=True, clouds_only=True)
-stages = dict(phase2=dict(selector=dict(type='NoveltySelector')))
+stages = dict(phase2=dict(selector=dict(type='NoveltySelector'), guard=None))

@@ -25,33 +25,11 @@ def test_30_files_per_class_label_a_flat_folder(trained):
     assert json.loads((trained / 'result.json').read_text())['metrics'] == {}
 
 
-def test_a_target_that_lies_down_stops_the_run_and_names_the_flag(
-        folders, tmp_path):
-    with pytest.raises(DataError, match='Set --target-up=y '):
-        tiny_adapt(*folders, tmp_path, source_up=None, target_up=None)
-    assert not list(tmp_path.iterdir())
-
-
-@common.needs_real_data
-@pytest.mark.parametrize('up, message', [('z', None), ('-y', '--target-up=y')])
-def test_the_up_check_on_real_scans(up, message):
-    from mmdas.apis.checks import check_up_axes
-    from mmdas.datasets import Domain
-
-    source, target = (Domain(
-        str(common.REAL_DATA / 'objects' / name), 'test', num_points=128,
-        up=axis) for name, axis in (('shapenet', 'z'), ('scan', up)))
-    if message:
-        with pytest.raises(DataError, match=message):
-            check_up_axes(source, target, None, None)
-    else:
-        assert check_up_axes(source, target, None, None) is None
-
-
-def test_no_up_axis_trains_with_full_rotations(folders, tmp_path):
-    tiny_adapt(*folders, tmp_path, method='source-only', epochs=1,
-               target_up='none')
-    assert 'any_axis=True' in (tmp_path / 'config.py').read_text()
+def test_a_target_that_lies_down_is_stood_up(folders, tmp_path, capsys):
+    result = tiny_adapt(*folders, tmp_path, method='source-only', epochs=1,
+                        source_up=None, target_up=None)
+    assert result['plan']['target']['up'] == 'y'
+    assert 'z in the source and y in the target' in capsys.readouterr().out
 
 
 def test_the_bad_files_of_both_domains_come_in_one_error(
@@ -71,7 +49,6 @@ def test_the_bad_files_of_both_domains_come_in_one_error(
     (dict(classes=['chair', 'stool']),
      "no class 'stool'.*cabinet, chair, table"),
     (dict(classes=['chair']), 'two or more'),
-    (dict(keep_size=True), '--source-unit'),
     (dict(method='oracle'), 'no labelled clouds'),
 ])
 def test_faulty_options_name_the_way_out(folders, tmp_path, options, message):
@@ -129,6 +106,7 @@ def test_a_model_adapts_to_a_new_target_without_its_source(
     options = {k: v for k, v in TINY.items() if not k.startswith('val')}
     main(['adapt', '--from', str(trained / 'model.pth'), str(folders[0]),
           '--target-up', 'z', '--epochs', '2', '--work-dir', str(tmp_path),
+          '--method', 'das',
           *common.words(options | common.SELECT_ALL)])
     keys = changed(
         weights(trained / 'model.pth'), weights(tmp_path / 'model.pth'))

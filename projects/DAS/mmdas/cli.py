@@ -3,6 +3,7 @@ import os
 import textwrap
 from argparse import ArgumentParser, Namespace
 from collections import Counter
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ from .engine.runner import use_mixed_precision
 from .engine.settings import entries
 from .errors import DataError, MMDASError
 from .files import check_replaceable
+from .planning import Choices
 
 
 def _key_values(words: list[str]) -> dict:
@@ -112,6 +114,10 @@ def _announce(result: dict) -> None:
             print(f'Wrote {folder / name}')
 
 
+def _choices(args: Namespace) -> dict:
+    return {field.name: getattr(args, field.name) for field in fields(Choices)}
+
+
 def adapt(args: Namespace) -> None:
     """``mmdas adapt``."""
     options: dict = dict(vars(args), cfg_options=_key_values(args.cfg_options))
@@ -121,9 +127,10 @@ def adapt(args: Namespace) -> None:
         raise MMDASError('Give SOURCE and TARGET, or --from MODEL and TARGET.')
     if not model:
         return _announce(apis.adapt(**options))
-    for name in ('source', 'preset', 'known', 'source_up', 'keep_size',
-                 'source_unit', 'points', 'backbone', 'init', 'labels'):
-        if options.pop(name):
+    settled = ('source', 'preset', 'known', 'points', 'backbone', 'init',
+               'labels', *_choices(args))
+    for name in settled:
+        if not name.startswith('target_') and options.pop(name) is not None:
             raise MMDASError(f'With --from, the model settles '
                              f'--{name.replace("_", "-")}. Leave it out.')
     _announce(apis.adapt_model(model, **options))
@@ -176,14 +183,12 @@ def compare(args: Namespace) -> None:
     """``mmdas compare``."""
     plan = make_plan(args.plan, args.pair, args.methods, args.seeds,
                      _key_values(args.sweep), classes=args.classes,
-                     known=args.known, source_up=args.source_up,
-                     target_up=args.target_up, bin_columns=args.bin_columns,
-                     skip_bad=args.skip_bad, keep_size=args.keep_size,
-                     source_unit=args.source_unit,
-                     target_unit=args.target_unit, points=args.points,
+                     known=args.known, bin_columns=args.bin_columns,
+                     skip_bad=args.skip_bad or None, points=args.points,
                      backbone=args.backbone, init=args.init,
                      device=args.device, labels=args.labels,
-                     label_field=args.label_field, class_map=args.class_map)
+                     label_field=args.label_field, class_map=args.class_map,
+                     **_choices(args))
     preset = args.preset or default_preset(args.device)
     folder = Path(args.work_dir or f'work_dirs/{plan.name}')
     failures = apis.compare(plan, preset, folder,

@@ -1,5 +1,5 @@
 """Every command and option."""
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -74,6 +74,28 @@ def _add_labels(parser: ArgumentParser) -> None:
         help='a YAML file that renames, merges and ignores classes or ids')
 
 
+def _add_plan(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        'the plan', 'Each of these is decided from the clouds, unless given.'
+    ).add_argument
+    for domain in ('source', 'target'):
+        add(f'--{domain}-up', **_UP,
+            help=f"the {domain}'s up axis: x, y, z, -x, -y, -z, or none")
+    add('--pose', choices=['upright', 'resting', 'free'],
+        help='how the objects of the target stand: as in the source, as they '
+        'fall on a table, or in any way')
+    for domain in ('source', 'target'):
+        add(f'--{domain}-unit', **_UNIT, help=f"the {domain}'s unit of length")
+    for name, effect in (
+            ('keep-size', 'let the model see sizes'),
+            ('scan', 'show it one side of each source cloud'),
+            ('thin', "thin the source to the target's numbers of points"),
+            ('plane', 'remove the table or the ground from scans'),
+            ('bleed', 'remove the background that a mask let into scans'),
+            ('edges', 'take more of the points from outlines and holes')):
+        add(f'--{name}', action=BooleanOptionalAction, help=effect)
+
+
 def _add_domains(parser: ArgumentParser) -> None:
     _add_labels(parser)
     add = parser.add_argument
@@ -82,14 +104,7 @@ def _add_domains(parser: ArgumentParser) -> None:
     add('--known', type=_names, metavar='A,B',
         help='drop other classes from the source; in the target they count '
         'as unknown')
-    for domain in ('source', 'target'):
-        add(f'--{domain}-up', **_UP,
-            help=f"the {domain}'s up axis: x, y, z (default), -x, -y, -z, or "
-            'none for parts in any pose')
-    add('--keep-size', action='store_true',
-        help='let the model see sizes; needs both units')
-    for domain in ('source', 'target'):
-        add(f'--{domain}-unit', **_UNIT, help=f"the {domain}'s unit of length")
+    _add_plan(parser)
     _add_reading(parser)
 
 

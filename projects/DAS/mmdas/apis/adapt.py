@@ -1,14 +1,13 @@
 """From two folders to a config, and on to a trained model."""
 import os
 from collections.abc import Sequence
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from mmengine.config import Config
 
 from ..datasets import Domain
-from ..datasets.preprocess import UNITS
 from ..engine import build_config
 from ..engine.config_files import CONFIGS, read_config
 from ..engine.device import choose_device
@@ -16,9 +15,10 @@ from ..engine.model_file import adopt_model, read_model_file
 from ..engine.settings import dataset_configs, set_classes
 from ..errors import MMDASError
 from ..files import check_replaceable
+from ..planning import Choices, Planner, Profile
 from ..tasks import OBJECTS
 from ..version import __version__
-from .checks import check_up_axes, load_checked, note, source_classes
+from .checks import load_checked, note, source_classes
 from .labels import label_domains, refuse_nested_sources
 from .train import train
 from .work_dir import checkpoints, numbered
@@ -51,8 +51,6 @@ def _data_config(source: dict | None, target: dict, task: str,
     for dataset in dataset_configs(cfg):
         dataset.update(options, task=task)
     set_classes(cfg, list(classes), open_set)
-    if 'none' in (target.get('up'), (source or {}).get('up')):
-        cfg.data_preprocessor.augmentations[0]['any_axis'] = True
     return cfg
 
 
@@ -66,11 +64,6 @@ def pair_config(source: str | Path,
                 preset: str | None = None,
                 classes: Sequence[str] | None = None,
                 known: Sequence[str] | None = None,
-                source_up: str | None = None,
-                target_up: str | None = None,
-                keep_size: bool = False,
-                source_unit: str | None = None,
-                target_unit: str | None = None,
                 bin_columns: int | None = None,
                 skip_bad: bool = False,
                 labels: str | Path | None = None,
@@ -79,16 +72,16 @@ def pair_config(source: str | Path,
                 **settings: Any) -> Config:
     """Check a source and a target, and build the config of a run on them.
 
-    The arguments are the options of ``mmdas adapt``; ``settings`` are those
-    of ``build_config``, such as ``epochs``, ``points`` and ``cfg_options``.
+    The arguments are the options of ``mmdas adapt``. ``settings`` are the
+    ``Choices``, such as ``target_up``, and the arguments of ``build_config``,
+    such as ``epochs``, ``points`` and ``cfg_options``.
     """
     method = method or ('os-das-plus' if known else 'das-plus')
     preset = preset or default_preset(settings.get('device'))
-    if keep_size != bool(source_unit) or keep_size != bool(target_unit):
-        raise MMDASError('--keep-size, --source-unit and --target-unit go '
-                         'together: sizes compare only in known units.')
-    pair = (_domain(source, up=source_up, unit=source_unit),
-            _domain(target, up=target_up, unit=target_unit))
+    chosen = Choices(**{f.name: settings.pop(f.name, None)
+                        for f in fields(Choices)})
+    pair = (_domain(source, up=chosen.source_up),
+            _domain(target, up=chosen.target_up))
     options: dict = dict(bin_columns=bin_columns, skip_bad=skip_bad)
 
     def configure(task: str, names: Sequence[str]) -> Config:
@@ -114,12 +107,21 @@ def pair_config(source: str | Path,
     if classes:
         for domain in targets.values():
             domain.keep_classes(classes)
-    check_up_axes(sources['train'], targets['train'], source_up, target_up)
-    if keep_size:
-        radii = sources['train'].store.radii[sources['train'].rows]
-        options['size'] = float(
-            np.quantile(radii, 0.9) * UNITS[pair[0]['unit']])
+    planner = Planner(Profile.of(sources['train'], labelled=True),
+                      Profile.of(targets['train']), chosen)
+    plan = (planner.for_parts() if sources['train'].task.labels_points else
+            planner.for_objects())
+    if (plan.points or 0) >= wanted.num_points:
+        plan.points = None
+    pair[0].update(plan.source)
+    pair[1].update(plan.target)
+    if plan.scanner:
+        pair[0]['scanner'] = plan.scanner
+    if plan.size:
+        options['size'] = plan.size
+    settings['plan'] = plan.settings()
     cfg = configure(task, names)
+    cfg.decisions = asdict(plan)
     if not len(sources['val']):
         _drop_validation(cfg)
     return cfg
@@ -209,6 +211,8 @@ def _run(cfg: Config, work_dir: str | Path | None, resume: bool,
         check_replaceable(folder / 'config.py', option='--work-dir')
     cfg.work_dir, cfg.resume, cfg.quiet = str(folder), resume and 'auto', True
     cfg.default_hooks.history.progress_bar = True
+    for line in cfg.get('decisions', {}).get('lines', ()):
+        print(line)
     print(f'Training {cfg.method.name} with the {cfg.preset} preset, into '
           f'{cfg.work_dir}', flush=True)
     return dict(train(cfg), work_dir=cfg.work_dir)

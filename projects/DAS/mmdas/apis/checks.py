@@ -8,7 +8,6 @@ import numpy as np
 from ..datasets import Domain
 from ..datasets.class_map import name_key
 from ..datasets.domain import describe_problems
-from ..datasets.up_axis import better_up_axis
 from ..errors import DataError, MMDASError
 from ..tasks.base import UNKNOWN
 
@@ -87,26 +86,3 @@ def source_classes(source: Domain, target: Domain,
              f'{", ".join(foreign)}. Their clouds are adapted to, but only an '
              'open-set method scores them; --classes drops them.')
     return names
-
-
-def check_up_axes(source: Domain, target: Domain, source_up: str | None,
-                  target_up: str | None) -> None:
-    """Stop if a domain whose up axis was not given is plainly lying down."""
-    if 'none' in (source_up, target_up):
-        return
-    for domain in (source, target):
-        domain.sort_by_content()
-    fixes = {}
-    if not target_up and (found := better_up_axis(source, target)):
-        fixes[f'--target-up={found[1]} if the source stands on '
-              f'{source_up or "z"}'] = found[0]
-    if not source_up and (found := better_up_axis(target, source)):
-        fixes[f'--source-up={found[1]} if the target stands on '
-              f'{target_up or "z"}'] = found[0]
-    if fixes:
-        likeliest = sorted(fixes, key=fixes.__getitem__, reverse=True)
-        raise DataError(
-            'The source and the target seem to have different up axes, which '
-            f'would ruin the result. Set {", or ".join(likeliest)}. `mmdas '
-            'data check PATH` draws a domain. If the axes are right as they '
-            'are, give both --source-up and --target-up.')

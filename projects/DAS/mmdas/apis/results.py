@@ -41,6 +41,9 @@ def summarize(result: dict) -> str:
 
 
 def _model_before_last_stage(runner: Runner) -> TaskModel | None:
+    for hook in runner.hooks:
+        if (ruling := getattr(hook, 'ruling', None)) and not ruling.kept:
+            return unwrap(runner.model)  # It has not been adapted.
     stages = parse_stages(runner.cfg.stages) if 'stages' in runner.cfg else []
     path = (Path(runner.work_dir, f'{stages[-2].name}.pth')
             if len(stages) > 1 else runner.cfg.get('start_from'))
@@ -72,6 +75,7 @@ def _circumstances(runner: Runner) -> dict:
         target.metainfo,
         method=runner.cfg.get('method', {}).get('name'),
         preset=runner.cfg.get('preset', 'full'),
+        plan=runner.cfg.get('decisions'),
         domains=dict(source=pair.source and pair.source.domain.name,
                      target=target.domain.name),
         clouds=dict(pair.sizes, predicted=len(target)),
@@ -84,6 +88,8 @@ def _circumstances(runner: Runner) -> dict:
                       python=platform.python_version()),
         wall_time=history and history.wall_time,
         circles=getattr(hooks.get(SelfPacedPseudoLabelHook), 'circles', []),
+        self_training=getattr(hooks.get(SelfPacedPseudoLabelHook),
+                              'self_training', None),
         curves=history.curves if history else {})
 
 

@@ -16,6 +16,7 @@ from ..tasks.base import UNKNOWN
 from .cloud import Cloud
 from .domain import Domain
 from .sampling import fresh_rows
+from .scanner import VirtualScanner, refit
 from .streams import ROLES, Draw, declare_streams
 
 
@@ -29,6 +30,8 @@ class DomainDataset(Dataset):
             as ``name`` and with options of its own, such as ``up``. Among
             them may be ``transforms``: configs of functions from a dense
             ``Cloud`` and a NumPy generator to a new one, for :meth:`draw`.
+            With ``scanner``, the arguments of a ``VirtualScanner``, every
+            draw and every item is a scan of its cloud.
         split (str): ``'train'``, ``'val'`` or ``'test'``.
         classes (Sequence[str]): The class names, in label order. Clouds of
             other classes get the label −1 and are not scored.
@@ -50,6 +53,10 @@ class DomainDataset(Dataset):
         self.options: dict = dict(options, split=split) | own
         self.transform_configs = self.options.pop('transforms', None) or ()
         self.transforms = list(map(TRANSFORMS.build, self.transform_configs))
+        scanner = self.options.pop('scanner', None)
+        self.scanner = VirtualScanner(**scanner) if scanner else None
+        if scanner:
+            self.transform_configs = [scanner, *self.transform_configs]
         self.classes, self.open_set, self.only = list(classes), open_set, only
         if not lazy_init:
             self.options['task'] = self.task.name
@@ -102,6 +109,8 @@ class DomainDataset(Dataset):
 
     def inputs(self, index: int) -> dict[str, torch.Tensor]:
         """Give a fixed sample's ``points`` (N, 3) and fields (N, F)."""
+        if self.scanner and not self.task.labels_points:
+            return self.draw(index, int(index))[0]
         return self._inputs(self.domain.fixed(index))
 
     def draw(self, index: int,
@@ -114,10 +123,13 @@ class DomainDataset(Dataset):
         """
         cloud, rng = self.domain.dense(index), np.random.default_rng(seed)
         cloud.fields['row'] = np.arange(len(cloud))
+        settings = self.domain.preprocessing
+        if self.scanner:
+            cloud = refit(self.scanner(cloud, rng), settings)
         for transform in self.transforms:
             cloud = transform(cloud, rng)
-        cloud = cloud.take(
-            fresh_rows(cloud.xyz, self.domain.store.num_points, rng))
+        cloud = cloud.take(fresh_rows(cloud.xyz, settings['num_points'], rng,
+                                      settings.get('edges', False)))
         return self._inputs(cloud), cloud.fields['row']
 
     def drawn_labels(self, index: int, rows: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from . import ledger
 from .class_map import name_key, rename
 from .cloud import Cloud
 from .layouts import LAYOUTS, Benchmark, Layout
-from .preprocess import FIELDS, UNITS, UP_AXES, size_factor
+from .preprocess import FIELDS, STEPS, UNITS, UP_AXES, size_factor
 from .sheets import read_sheet
 from .store import load_store
 
@@ -47,6 +47,7 @@ class Domain:
         fields (Sequence[str]): The keys of ``FIELDS`` that the network takes.
         task (str, optional): By default the one that the labels fit.
         skip_bad (bool): Leave out unreadable files instead of raising.
+        **steps (bool): Switch any of the preprocessing's ``STEPS``.
 
     Attributes:
         task (Task): What is labelled.
@@ -75,10 +76,12 @@ class Domain:
                  clean: bool | None = None,
                  fields: Sequence[str] = (),
                  task: str | None = None,
-                 skip_bad: bool = False) -> None:
+                 skip_bad: bool = False,
+                 **steps: bool) -> None:
         choices: list[tuple[str, str, dict]] = [
             ('layout', layout, LAYOUTS), ('up', up, UP_AXES),
-            ('unit', unit, UNITS), *(('fields', f, FIELDS) for f in fields)]
+            ('unit', unit, UNITS), *(('fields', f, FIELDS) for f in fields),
+            *(('option', step, STEPS) for step in steps)]
         for option, value, allowed in choices:
             if value not in allowed:
                 raise MMDASError(
@@ -98,6 +101,8 @@ class Domain:
                        clean=source.clean if clean is None else clean,
                        normalize=source.normalize if normalize is None else
                        normalize)
+        options |= {step: on for step, on in sorted(steps.items())
+                    if on != STEPS[step]}
         # Splits that stand in for each other share the first file's store.
         first = str(self.files[0].path) if self.files else None
         key = (layout, first, stored == 'all', up, bin_columns, label_field)

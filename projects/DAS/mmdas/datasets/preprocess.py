@@ -4,6 +4,7 @@
 The result does not depend on the order, units or offset of the points.
 """
 from collections.abc import Callable
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -22,9 +23,16 @@ UP_AXES = {
 UNITS = {'m': 1.0, 'cm': 0.01, 'mm': 0.001, 'in': 0.0254, 'ft': 0.3048}
 #: The fields that a network can take, with their widths.
 FIELDS = {'colour': 3, 'intensity': 1, 'normals': 3}
+#: The steps of :func:`prepare` that a plan can switch, with their defaults.
+STEPS = dict(outliers=True, plane=False, bleed=False, flat=False, edges=False)
+#: Edges are looked for this far around a point, in radii, among at most so
+#: many points.
+EDGE_REACH, EDGE_POINTS = 0.12, 4096
 MIN_POINTS = 8
 # Larger clouds are thinned on a grid before farthest point sampling.
 _THIN_ABOVE, _GRID = 50_000, 127
+# Cleaning looks at this many points, and a plane is this thick, in radii.
+_SEEDS, _PLANE = 256, 0.03
 # Gridded and symmetric shapes are full of ties, which row order or rounding
 # would break. A slight preference for an odd direction breaks them instead.
 _TILT = np.array([0.7390851, 0.5671433, 0.3634801])
@@ -40,12 +48,14 @@ class Prepared(NamedTuple):
         radius (float): What the input was divided by.
         centre (np.ndarray): Its middle, with z up.
         total (int): The number of its points after cleaning.
+        turn (np.ndarray): The rotation that stood it up, shape (3, 3).
     """
     points: np.ndarray
     rows: np.ndarray
     radius: float
     centre: np.ndarray
     total: int
+    turn: np.ndarray
 
 
 def as_rows(points: np.ndarray) -> np.ndarray:
@@ -112,13 +122,163 @@ def farthest_rows(xyz: np.ndarray, preference: np.ndarray,
     return chosen
 
 
+def _seeds(unit: np.ndarray, count: int, sample: Callable) -> np.ndarray:
+    """Take the farthest points of a cloud in the unit ball."""
+    return unit[sample(np.ascontiguousarray(unit.T), 1 + 1e-3 * (unit @ _TILT),
+                       min(count, len(unit)))]
+
+
+def _fitted(points: np.ndarray) -> np.ndarray:
+    centred = points - points.mean(0)
+    return centred / max(_lengths(centred).max(), 1e-300)
+
+
+def _distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    squares = (a * a).sum(1)[:, None] + (b * b).sum(1) - 2 * a @ b.T
+    return np.sqrt(squares.clip(min=0))
+
+
+def _standing_on(unit: np.ndarray, normal: np.ndarray,
+                 offset: float) -> tuple | None:
+    """Refine a plane; if the other points stand on it, give the share of
+    directions in which it reaches beyond them, its normal and their rows."""
+    on = np.abs(unit @ normal + offset) < _PLANE
+    for _ in range(3):
+        if on.sum() < MIN_POINTS:
+            return None
+        axes = np.linalg.eigh(np.cov(unit[on].T))[1]
+        normal = axes[:, 0] * np.sign(axes[:, 0] @ normal)
+        heights = (unit - unit[on].mean(0)) @ normal
+        noise = 1.48 * np.median(np.abs(heights[on]))
+        on = np.abs(heights) < max(3 * noise, 0.005)
+    cut = max(4 * noise, 0.01)
+    above = heights > cut
+    if (above.sum() < max(MIN_POINTS, 0.02 * len(unit))
+            or (heights < -cut).mean() > 0.03):
+        return None
+    angles = np.arange(32) * np.pi / 16
+    ways = _level(normal)[:2].T @ [np.cos(angles), np.sin(angles)]
+    around = (unit[on] @ ways).max(0) > (unit[above] @ ways).max(0)
+    return around.mean(), normal, np.flatnonzero(above)
+
+
+def supporting_plane(
+        points: np.ndarray, sample: Callable = farthest_rows
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Find the table or the ground around an object (n, 3), at any tilt.
+
+    Returns:
+        tuple, optional: Its normal, and the rows of what stands on it.
+    """
+    unit = _fitted(points)
+    # The outermost points lie on the table, if there is one.
+    seeds = _seeds(unit, _SEEDS, sample)
+    triples = np.array(list(combinations(range(min(24, len(seeds))), 3)))
+    a, b, c = seeds[triples.T]
+    normals = np.cross(b - a, c - a)
+    normals /= _lengths(normals)[:, None] + 1e-12
+    offsets = -(normals * a).sum(1)
+    normals[offsets < 0] *= -1
+    heights = seeds @ normals.T + np.abs(offsets)
+    on = np.abs(heights) < _PLANE
+    scores = on.sum(0) - 5 * (heights < -_PLANE).sum(0)
+    found: tuple = (0.55, )
+    for _ in range(4):
+        best = scores.argmax()
+        if scores[best] < MIN_POINTS or found[0] > 0.9:
+            break
+        plane = _standing_on(unit, normals[best], abs(offsets[best]))
+        found = plane if plane and plane[0] > found[0] else found
+        scores[2 * on[on[:, best]].sum(0) > on[:, best].sum()] = 0
+    return found[1:] or None
+
+
+def _adjacent(keys: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Give each of some sorted cells its 27 neighbours; the number of cells
+    stands for none."""
+    ways = np.array(list(product((-1, 0, 1), repeat=3)))
+    wanted = keys[:, None] + ways @ steps
+    found = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    return np.where(keys[found] == wanted, found, len(keys))
+
+
+def without_bleed(points: np.ndarray) -> np.ndarray:
+    """Find the rows of (n, 3) that are not background caught by a mask.
+
+    On a grid, thinly filled cells part the cloud into pieces. The large ones
+    stay, with smaller ones close to them and the cells that touch those.
+    """
+    centred = points - np.median(points, axis=0)
+    spread = np.median(_lengths(centred))
+    if len(points) < _SEEDS or not spread:
+        return np.arange(len(points))
+    width = spread * max(0.15, 8 / np.sqrt(len(points)))
+    cells = np.floor((centred / width).clip(-500, 500) + _TILT)
+    steps = 1024**np.arange(3)
+    keys, first, owners, masses = np.unique(
+        cells.astype(np.int64) @ steps, True, True, True)
+    around, none = _adjacent(keys, steps), len(keys)
+    density = np.append(masses, 0)[around].sum(1)
+    dense = density >= 0.25 * np.median(density[owners])
+    pieces, earlier = np.where(dense, np.arange(none), none), np.empty(0)
+    while not np.array_equal(pieces, earlier):
+        earlier = pieces
+        lowest = np.append(np.append(pieces, none)[around].min(1), none)
+        pieces = np.where(dense, lowest[lowest[:-1]], none)
+    sizes = np.bincount(pieces, masses * dense)
+    shares = sizes[pieces] / sizes.max()
+    main = cells[first[shares == 1]]
+    gaps = np.full(none + 1, np.inf)
+    for piece in np.unique(pieces[shares > 0.05]):
+        gaps[piece] = _distances(cells[first[pieces == piece]], main).min()
+    kept = gaps[pieces] * width < spread * np.minimum(8 * shares, 3)
+    return np.flatnonzero(np.append(kept, False)[around].any(1)[owners])
+
+
+def _level(up: np.ndarray) -> np.ndarray:
+    """Give the rotation that makes a unit vector z."""
+    x = np.cross(up, _TILT if abs(up @ _TILT) < 0.9 else [0, 0, 1])
+    x /= np.sqrt(x @ x)
+    return np.array([x, np.cross(up, x), up])
+
+
+def lying_flat(points: np.ndarray) -> np.ndarray:
+    """Give the rotation to a cloud's principal axes: the longest is x, and
+    the shortest z, with the cloud's bulge on top."""
+    centred = points - points.mean(0)
+    axes = np.linalg.eigh(centred.T @ centred)[1].T[::-1]
+    x, y, z = axes @ centred.T
+    axes[0] *= -1 if x @ (x * x) < 0 else 1
+    axes[2] *= -1 if z @ (x * x + y * y) > 0 else 1
+    axes[1] *= np.sign(np.linalg.det(axes))
+    return axes
+
+
+def edge_preference(offsets: np.ndarray) -> np.ndarray:
+    """Weigh points by how far each is from the middle of its neighbours, in
+    units of ``EDGE_REACH``: an edge is sampled three times as finely."""
+    return (1 + 2 * np.clip(4 * offsets - 0.4, 0, 1))**2
+
+
+def _edges(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Give the :func:`edge_preference` of points among others."""
+    near = np.clip(1 - (_distances(points, others) / EDGE_REACH)**2, 0, 1)
+    middles = near @ others / near.sum(1, keepdims=True)
+    return edge_preference(_lengths(middles - points) / EDGE_REACH)
+
+
 def prepare(points: np.ndarray,
             num_points: int,
             up: str = 'z',
             clean: bool = True,
             normalize: bool = True,
             sample: Callable = farthest_rows,
-            dense: int = 0) -> Prepared:
+            dense: int = 0,
+            outliers: bool = True,
+            plane: bool = False,
+            bleed: bool = False,
+            flat: bool = False,
+            edges: bool = False) -> Prepared:
     """Clean a cloud, stand it up, fit it into the unit ball and sample it.
 
     Args:
@@ -129,6 +289,11 @@ def prepare(points: np.ndarray,
         normalize (bool): Whether to centre and scale.
         sample (Callable): :func:`farthest_rows`, or a compiled copy of it.
         dense (int): After the sample, add other points up to this number.
+        outliers (bool): If False, ``clean`` drops blank rows alone.
+        plane (bool): Remove any :func:`supporting_plane`, and level by it.
+        bleed (bool): Keep only what is :func:`without_bleed`.
+        flat (bool): Turn the cloud to its axes; see :func:`lying_flat`.
+        edges (bool): Put more of the points on outlines, holes and creases.
 
     Raises:
         ValueError: If the array is no cloud, or has no extent.
@@ -139,9 +304,17 @@ def prepare(points: np.ndarray,
     if len(rows) < MIN_POINTS:
         raise ValueError(f'it has {len(rows)} valid points, and a cloud '
                          f'needs at least {MIN_POINTS}')
-    if clean:
+    turn = np.array(UP_AXES[up], np.float64)
+    if clean and outliers:
         rows = rows[_without_strays(points[rows])]
-    points = points[rows] @ np.array(UP_AXES[up], np.float64).T
+    if plane and (found := supporting_plane(points[rows] @ turn.T, sample)):
+        turn, rows = _level(found[0]) @ turn, rows[found[1]]
+        rows = rows[_without_strays(points[rows])]
+    if bleed:
+        rows = rows[without_bleed(points[rows] @ turn.T)]
+    if flat:
+        turn = lying_flat(points[rows])
+    points = points[rows] @ turn.T
     centre = points.mean(0)
     centred = points - centre
     radius = float(_lengths(centred).max())
@@ -154,6 +327,15 @@ def prepare(points: np.ndarray,
     if len(pool) > _THIN_ABOVE:
         thinned = _one_per_cell(unit, preference)
         pool = thinned if len(thinned) >= num_points else pool
+    if edges and len(pool) > num_points:
+        others = pool
+        if len(pool) > (most := max(EDGE_POINTS, num_points)):
+            others = pool[sample(np.ascontiguousarray(unit[pool].T),
+                                 preference[pool], most)]
+        for first in range(0, len(others), 256):
+            some = others[first:first + 256]
+            preference[some] *= _edges(unit[some], unit[others])
+        pool = others
     if len(pool) != num_points:
         order = sample(np.ascontiguousarray(unit[pool].T), preference[pool],
                        min(num_points, len(pool)))
@@ -166,11 +348,11 @@ def prepare(points: np.ndarray,
         pool = np.concatenate([pool, rest])
     out = (unit if normalize else points)[pool].astype(np.float32)
     return Prepared(out, rows[pool], radius if normalize else 1.0, centre,
-                    len(unit))
+                    len(unit), turn)
 
 
 def field_values(name: str, values: np.ndarray, rows: np.ndarray,
-                 up: str) -> np.ndarray:
+                 turn: np.ndarray) -> np.ndarray:
     """Give some rows of one of ``FIELDS`` as a network takes them.
 
     Normals are stood up. Colour and intensity are divided by 1, 255 or
@@ -179,7 +361,7 @@ def field_values(name: str, values: np.ndarray, rows: np.ndarray,
     values = np.asarray(values).reshape(-1, FIELDS[name])
     taken = np.nan_to_num(values[rows].astype(np.float32), posinf=0, neginf=0)
     if name == 'normals':
-        return taken @ np.array(UP_AXES[up], np.float32).T
+        return taken @ turn.T.astype(np.float32)
     top = np.max(values, initial=0, where=np.isfinite(values))
     return taken / np.float32(1 if top <= 1 else 255 if top <= 255 else 65535)
 
@@ -206,12 +388,14 @@ def model_input(points: np.ndarray,
             their values, with a row for each point.
     """
     cloud = prepare(points, settings['num_points'], settings['up'],
-                    settings['clean'], settings['normalize'], sample)
+                    settings['clean'], settings['normalize'], sample,
+                    **{name: settings[name] for name in STEPS
+                       if name in settings})
     factor = size_factor(cloud.radius, settings['unit'], settings['size'])
     columns = [cloud.points * factor]
     for name in settings.get('fields', ()):
         if not fields or name not in fields:
             raise ValueError(f'it has no {name}, which this model takes')
         columns.append(
-            field_values(name, fields[name], cloud.rows, settings['up']))
+            field_values(name, fields[name], cloud.rows, cloud.turn))
     return cloud._replace(points=np.hstack(columns))

@@ -155,7 +155,8 @@ def _parse(file: File, read: Reader, options: dict) -> _Parsed:
             parsed.problems.append(f'{file.path}{where}: {error}.')
             continue
         rows = ready.rows[:ready.total]
-        columns = {name: field_values(name, cloud.fields[name], rows, file.up)
+        columns = {name: field_values(name, cloud.fields[name], rows,
+                                      ready.turn)
                    for name in FIELDS if name in cloud.fields}
         columns['xyz'] = ready.points[:ready.total]
         label = -1 if contents.labels is None else contents.labels[row]

@@ -2,6 +2,7 @@
 from .checkpoint_hook import SafeCheckpointHook
 from .config import build_config
 from .graph_selector import GraphSelector
+from .guard import HarmGuard
 from .history_hook import HistoryHook
 from .log_hook import DeferredRuntimeInfoHook
 from .model_file import load_model
@@ -13,7 +14,7 @@ from .stage_hook import StageHook
 
 __all__ = [
     'BFloat16OptimWrapper', 'DeferredRuntimeInfoHook', 'Evidence',
-    'GraphSelector', 'HistoryHook', 'SafeCheckpointHook',
+    'GraphSelector', 'HarmGuard', 'HistoryHook', 'SafeCheckpointHook',
     'SelfPacedPseudoLabelHook', 'StageHook', 'build_config', 'build_runner',
     'load_model'
 ]

@@ -130,8 +130,10 @@ def _assemble(cfg: Config, method: str | None, name: str | None,
     cfg.preset = name
     if plan is not None:
         cfg.plan = plan
+    planned = dict(cfg.get('plan', {}))
+    preset.merge_from_dict(dict(by_type=planned.pop('by_type', {})))
     if not method and name == was:
-        lay(cfg, plan or {}, 'The plan')
+        lay(cfg, planned if plan else {}, 'The plan')
         return preset
     if method:
         recipe = read_method(method, task.suffix, name)
@@ -144,7 +146,7 @@ def _assemble(cfg: Config, method: str | None, name: str | None,
         take_preset_options(cfg, name)
     _apply_preset(cfg, preset)
     cfg.method = cfg.get('method', {})
-    lay(cfg, dict(cfg.get('plan', {})), 'The plan')
+    lay(cfg, planned, 'The plan')
     if method:
         _apply_method(cfg, recipe, task)
     asked = method and recipe.get('train_cfg', {}).get('max_epochs')
@@ -179,7 +181,8 @@ def build_config(config: str | Path | Config,
         seed (int, optional): The random seed.
         cfg_options (dict, optional): Values by dotted key, which override
             all of the others but ``epochs``.
-        plan (dict, optional): Values by dotted key that suit the data.
+        plan (dict, optional): Values by dotted key that suit the data, and a
+            ``by_type`` that is laid over the preset's.
         points (int, optional): The points that the network takes of a cloud.
         backbone (str, optional): A key of ``BACKBONES``, or a registered type.
         init (str | Path, optional): A model file, to start from what fits.

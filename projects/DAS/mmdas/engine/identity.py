@@ -36,7 +36,7 @@ def identity(cfg: Config, pair: Any) -> dict[str, Any]:
     rare = dict(
         streams=loader.dataset.get('streams'),
         transforms={name: d.transform_configs for name, d in datasets.items()
-                    if d.transforms},
+                    if d.transform_configs},
         auto_scale_lr=scaling.get('enable') and scaling,
         start={key: _content(cfg[key]) for key in _STARTS
                if cfg.get(key) and not cfg.get('resume')})

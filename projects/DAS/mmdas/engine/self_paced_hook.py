@@ -4,8 +4,10 @@ from mmdet3d.registry import HOOKS, TASK_UTILS
 from mmengine.runner import Runner
 
 from ..datasets.streams import Selection
+from .guard import Ruling
+from .prediction import predict_dataset
 from .pseudo_labels import pseudo_label
-from .ranks import unwrap
+from .ranks import on_rank_zero, unwrap
 from .stage_hook import StageHook
 from .stages import Moment
 
@@ -24,6 +26,7 @@ class SelfPacedPseudoLabelHook(StageHook):
     Attributes:
         circles (list[dict]): For each circle and stream so far, its
             ``stage``, first ``epoch`` and pseudo-label ``counts`` by class.
+        ruling (Ruling, optional): What a stage's guard decided.
     """
 
     selects = True
@@ -31,12 +34,15 @@ class SelfPacedPseudoLabelHook(StageHook):
     def __init__(self, stages: dict | None = None) -> None:
         super().__init__(stages)
         self.circles: list[dict] = []
+        self.ruling: Ruling | None = None
         self._selections: dict[str, Selection] = {}
         self._saved: dict | None = None
 
     def before_train(self, runner: Runner) -> None:
         if runner.epoch and self._saved:  # Resumed, not merely loaded.
             self.circles = self._saved['circles']
+            if saved := self._saved.get('ruling'):
+                self.ruling = Ruling(*saved)
             self._selections = {
                 stream: Selection(*(x and [row.numpy() for row in x]
                                     for x in parts))
@@ -46,14 +52,36 @@ class SelfPacedPseudoLabelHook(StageHook):
 
     def selections(self, runner: Runner,
                    moment: Moment) -> dict[str, Selection]:
+        pair, stage = runner.train_dataloader.dataset, moment.stage
+        served = [stream for stream in sorted(self.streams)
+                  if pair.streams[stream].labels == 'selector']
+        if stage.guard and not moment.stage_epoch:
+            self.ruling = self._rule(runner, stage.guard)
+        if stage.guard and self.ruling and not self.ruling.kept:
+            stage.restart = False
+            return {stream: Selection([]) for stream in served}
         if moment.circle_epoch == 0:
-            declared = runner.train_dataloader.dataset.streams
-            self._selections = {
-                stream: self._select(runner, moment, stream)
-                for stream in sorted(self.streams)
-                if declared[stream].labels == 'selector'
-            }
+            self._selections = {stream: self._select(runner, moment, stream)
+                                for stream in served}
         return self._selections
+
+    @property
+    def self_training(self) -> dict | None:
+        """Whether the weights have learnt from pseudo-labels (``kept``) and
+        the ``reason``; None if the method has none."""
+        always = Ruling(True, 'this method always uses it')
+        ruling = self.ruling or (always if self.circles else None)
+        return ruling and ruling._asdict()
+
+    def _rule(self, runner: Runner, guard: dict) -> Ruling:
+        pair = runner.train_dataloader.dataset
+        scores = predict_dataset(unwrap(runner.model),
+                                 pair.unlabelled('target')).scores
+        known = scores[:, :scores.shape[1] - pair.metainfo['open_set']]
+        ruling = on_rank_zero(lambda: TASK_UTILS.build(guard)(known))
+        runner.logger.info(f'Self-training is {"on" if ruling.kept else "off"}'
+                           f': {ruling.reason}.')
+        return ruling
 
     def _select(self, runner: Runner, moment: Moment,
                 stream: str) -> Selection:
@@ -80,11 +108,14 @@ class SelfPacedPseudoLabelHook(StageHook):
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         # Weights from the middle of a circle cannot reproduce its selection.
-        checkpoint['pseudo_labels'] = dict(circles=self.circles, selections={
+        selections = {
             stream: [None if x is None else list(map(torch.as_tensor, x))
                      for x in selection]
             for stream, selection in self._selections.items()
-        })
+        }
+        checkpoint['pseudo_labels'] = dict(
+            circles=self.circles, selections=selections,
+            ruling=list(self.ruling or ()))
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         self._saved = checkpoint.get('pseudo_labels')

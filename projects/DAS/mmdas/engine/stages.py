@@ -34,6 +34,9 @@ class Stage:
         selector (dict, optional): Config of a selector, or such configs by
             stream. At the start of each circle it labels the stage's streams
             that are declared with ``labels='selector'``.
+        guard (dict, optional): Config of a ``HarmGuard``. If it rules
+            against self-training, the stage runs without its selector's
+            streams, in one cosine.
         statistics (str, optional): The one stream that updates the batch
             norms' running statistics. By default all do.
         restart (bool): If False, one cosine spans all the circles.
@@ -55,6 +58,7 @@ class Stage:
     fade: float = 0.0
     batch_size: int | None = None
     after: str | None = None
+    guard: dict | None = None
 
     @property
     def circles(self) -> list[int]:

@@ -3,6 +3,7 @@ from . import alignment, augmentations, corruptions, nodes, strong_view
 from .backbones import AdapterDGCNN, PointNet, PointNeXt
 from .heads import CloudHead, FoldingNetHead, G2LHead, PointHead
 from .losses import G2LContrastiveLoss
+from .measures import ShapeMeasures
 from .neck import DAPSNeck
 from .objectives import Objective, View
 from .preprocessor import CloudPreprocessor
@@ -11,6 +12,7 @@ from .task_model import CloudClassifier, PartSegmentor, TaskModel
 __all__ = [
     'AdapterDGCNN', 'CloudClassifier', 'CloudHead', 'CloudPreprocessor',
     'DAPSNeck', 'FoldingNetHead', 'G2LContrastiveLoss', 'G2LHead', 'Objective',
-    'PartSegmentor', 'PointHead', 'PointNeXt', 'PointNet', 'TaskModel',
-    'View', 'alignment', 'augmentations', 'corruptions', 'nodes', 'strong_view'
+    'PartSegmentor', 'PointHead', 'PointNeXt', 'PointNet', 'ShapeMeasures',
+    'TaskModel', 'View', 'alignment', 'augmentations', 'corruptions', 'nodes',
+    'strong_view'
 ]

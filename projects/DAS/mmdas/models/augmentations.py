@@ -4,6 +4,7 @@ from dataclasses import replace
 import torch
 from mmdet3d.registry import TRANSFORMS
 
+from .. import ops
 from .view import View
 
 
@@ -35,12 +36,16 @@ class RandomCloudJitter:
     Args:
         sigma (float): The standard deviation.
         clip (float): The largest offset.
+        relative (bool): Both are in radii of each cloud.
     """
 
-    def __init__(self, sigma: float = 0.01, clip: float = 0.02) -> None:
-        self.sigma, self.clip = sigma, clip
+    def __init__(self, sigma: float = 0.01, clip: float = 0.02,
+                 relative: bool = False) -> None:
+        self.sigma, self.clip, self.relative = sigma, clip, relative
 
     def __call__(self, view: View) -> View:
         noise = torch.randn_like(view.points) * self.sigma
-        return replace(
-            view, points=view.points + noise.clamp(-self.clip, self.clip))
+        noise = noise.clamp(-self.clip, self.clip)
+        if self.relative:
+            noise *= ops.centre_and_radius(view.points)[1]
+        return replace(view, points=view.points + noise)

@@ -38,14 +38,16 @@ class StrongView(nn.Module):
         tilt (float): The largest angle of the whole, in radians.
         stretch (float): Each axis is scaled by 1 ± up to this.
         noise (float): The largest standard deviation of the noise, in radii.
+        keep_size (bool): Leave a cut cloud as small as it has become.
     """
 
     def __init__(self, cut: float = 0.35, bend: float = 0.0,
                  swing: float = 0.0, tilt: float = 0.0, stretch: float = 0.3,
-                 noise: float = 0.02) -> None:
+                 noise: float = 0.02, keep_size: bool = False) -> None:
         super().__init__()
         self.cut, self.bend, self.swing = cut, bend, swing
         self.tilt, self.stretch, self.noise = tilt, stretch, noise
+        self.keep_size = keep_size
 
     def forward(self, view: View) -> View:
         centre, radius = ops.centre_and_radius(view.points)
@@ -64,4 +66,5 @@ class StrongView(nn.Module):
                  _SHAKE * repeated[..., None])
         x = view.points + sigma * torch.randn_like(view.points)
         middle, extent = ops.centre_and_radius(x)
-        return replace(view, points=centre + (x - middle) * (radius / extent))
+        scale = radius if self.keep_size else radius / extent
+        return replace(view, points=centre + (x - middle) * scale)

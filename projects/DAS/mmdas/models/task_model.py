@@ -5,11 +5,13 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any
 
+import torch
 from mmdet3d.registry import MODELS
 from mmengine.model import BaseModel
 from mmengine.structures import BaseDataElement
 from torch import Tensor, nn
 
+from .. import ops
 from ..datasets.preprocess import FIELDS
 from ..errors import MMDASError
 from ..tasks import OBJECTS, PARTS, Task
@@ -35,6 +37,8 @@ class TaskModel(BaseModel):
             :meth:`set_objectives` is called, all have weight 1.
         align (dict, optional): Config of a step that turns each ``View`` to
             axes of its own before the backbone, such as ``YawAlignment``.
+        measures (dict, optional): Config of ``ShapeMeasures``, which join
+            the global feature. The backbone then sees the unit ball.
         fields (Sequence[str]): What the backbone gets beside coordinates:
             any of ``'colour'``, ``'intensity'`` and ``'normals'``.
         data_preprocessor (dict, optional): Config of the preprocessor.
@@ -53,7 +57,8 @@ class TaskModel(BaseModel):
                  fields: Sequence[str] = (),
                  data_preprocessor: dict | None = None,
                  train_cfg: dict | None = None,
-                 init_cfg: dict | None = None) -> None:
+                 init_cfg: dict | None = None,
+                 measures: dict | None = None) -> None:
         preprocessor = data_preprocessor or dict(type='CloudPreprocessor')
         super().__init__(build_part(preprocessor, {}), init_cfg)
         self.align = build_part(align, {}) if align else None
@@ -62,6 +67,10 @@ class TaskModel(BaseModel):
         self.backbone = build_part(
             backbone, dict(in_channels=3 + extra, field_channels=extra))
         sizes = measure(self.backbone, 3 + extra)
+        self.measures = build_part(measures, sizes) if measures else None
+        if self.measures:
+            width = sizes['global_channels'] + self.measures.out_channels
+            sizes.update(global_channels=width, in_channels=width)
         self.head = build_part(head, sizes)
         self.neck = build_part(neck, sizes) if neck else None
         self.objectives: Any = nn.ModuleDict()
@@ -123,8 +132,14 @@ class TaskModel(BaseModel):
         """Run the backbone on a view, or on its ``inputs``."""
         if isinstance(clouds, Tensor):
             clouds = self.as_view(clouds)
-        return self.backbone(
-            (self.align(clouds) if self.align else clouds).inputs)
+        view = self.align(clouds) if self.align else clouds
+        if not self.measures:
+            return self.backbone(view.inputs)
+        centre, radius = ops.centre_and_radius(view.points)
+        unit = (view.points - centre) / radius
+        feats = self.backbone(replace(view, points=unit).inputs)
+        return dict(feats, global_feat=torch.cat(
+            [global_feature(feats), self.measures(unit, radius)], dim=1))
 
     def _passes(self, views: dict[str, View],
                 objectives: Sequence[Objective]) -> Iterator[dict[str, View]]:

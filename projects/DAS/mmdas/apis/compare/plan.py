@@ -121,7 +121,7 @@ def make_plan(name: str | None = None,
         }
     for pair in plan.pairs.values():
         pair.update({key: value for key, value in pair_options.items()
-                     if value is not None and value is not False})
+                     if value is not None})
     if methods:
         plan.rows = {method: plan.rows.get(method, {}) for method in methods}
     if seeds:

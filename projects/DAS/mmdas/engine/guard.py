@@ -1,0 +1,46 @@
+"""Decide, without labels, whether self-training is safe on a target."""
+from typing import NamedTuple
+
+import numpy as np
+from mmdet3d.registry import TASK_UTILS
+
+
+class Ruling(NamedTuple):
+    """Whether self-training is kept, and why, as a clause."""
+    kept: bool
+    reason: str
+
+
+@TASK_UTILS.register_module()
+class HarmGuard:
+    """Allow self-training only where it is known to help.
+
+    It learns from groups of similar clouds, and draws each class equally
+    often. On few clouds there are no groups. Where some classes are absent
+    or rare, their few false labels weigh as much as all the true ones.
+
+    Args:
+        clouds (int): The fewest target clouds for each class of the model.
+        evenness (float): The least evenness of the predicted classes, which
+            is 0 for one class and 1 for equal shares: their perplexity, less
+            one, over the most that this can be.
+    """
+
+    def __init__(self, clouds: int = 10, evenness: float = 0.65) -> None:
+        self.clouds, self.evenness = clouds, evenness
+
+    def __call__(self, scores: np.ndarray) -> Ruling:
+        """Judge by the unadapted model's probabilities (m, C)."""
+        count, classes = scores.shape
+        if count < self.clouds * classes:
+            return Ruling(
+                False, f'the target has {count} clouds, and {classes} classes '
+                f'need {self.clouds * classes}')
+        shares = np.unique(scores.argmax(1), return_counts=True)[1] / count
+        effective = np.exp(-shares @ np.log(shares))
+        filled = (f'the target is as varied as {effective:.1f} equal classes, '
+                  f'of {classes}')
+        if effective - 1 < self.evenness * (classes - 1):
+            return Ruling(False, f'{filled}, and on so lopsided a target it '
+                          'can split or erase classes')
+        return Ruling(True, f'{filled}, and has enough clouds of each')

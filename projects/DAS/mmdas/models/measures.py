@@ -1,0 +1,59 @@
+"""What a backbone's maximum over points cannot see."""
+import torch
+from mmdet3d.registry import MODELS
+from torch import Tensor, nn
+
+from .. import ops
+from .layers import mlp
+
+
+@MODELS.register_module()
+class ShapeMeasures(nn.Module):
+    """Measure each aligned cloud's size, and what repeats about its z axis.
+
+    The sizes are the logarithms of the radius and of the extent and the
+    deviation along each axis. The repeats are circular harmonics,
+    ``|mean_i w_i exp(i m θ_i)|``, with w marking a ring about the middle.
+    Four holes in a ring show at m = 4 and six at m = 6, at any heading.
+
+    Args:
+        channels (int): Width of each of the two outputs.
+        rings (int): The number of rings.
+        orders (int): The largest m.
+    """
+
+    def __init__(self, channels: int = 64, rings: int = 8,
+                 orders: int = 8) -> None:
+        super().__init__()
+        self.rings, self.orders = rings, orders
+        self.out_channels = 2 * channels
+        self.sizes = nn.Sequential(nn.BatchNorm1d(7),
+                                   mlp([7, channels, channels], 0.2))
+        self.repeats = mlp([rings * (orders + 1), channels], 0.2)
+
+    def _harmonics(self, floor: Tensor) -> Tensor:
+        """Map points (B, N, 2) to strengths (B, rings × (orders + 1))."""
+        reach = floor.square().sum(-1, keepdim=True).sqrt().clamp(min=1e-6)
+        x, y = (floor / reach).unbind(-1)
+        cos, sin = [torch.ones_like(x)], [torch.zeros_like(x)]
+        for _ in range(self.orders):
+            cos, sin = ([*cos, cos[-1] * x - sin[-1] * y],
+                        [*sin, sin[-1] * x + cos[-1] * y])
+        place = reach / reach.amax(1, keepdim=True) * self.rings
+        centres = torch.arange(1, self.rings + 1, device=floor.device)
+        rings = (1 - (place - centres).abs()).clamp(min=0)
+        real, imaginary = (torch.stack(x, dim=1) @ rings for x in (cos, sin))
+        strengths = (real.square() + imaginary.square() + 1e-6).sqrt()
+        return strengths.flatten(1) / floor.size(1)
+
+    @ops.full_precision
+    def forward(self, unit: Tensor, radius: Tensor) -> Tensor:
+        """Map clouds in the unit ball (B, N, 3), and what they were divided
+        by (B, 1, 1), to (B, D)."""
+        low, high, radius = unit.amin(1), unit.amax(1), radius[:, 0]
+        lengths = torch.cat([high - low, unit.square().mean(1).sqrt(),
+                             torch.ones_like(radius)], dim=1)
+        boxed = unit - (low + high)[:, None] / 2
+        return torch.cat([self.sizes(((lengths + 0.02) * radius).log()),
+                          self.repeats(10 * self._harmonics(boxed[..., :2]))],
+                         dim=1)

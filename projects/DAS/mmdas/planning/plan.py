@@ -1,0 +1,61 @@
+"""What a user may decide about the data, and what was decided."""
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Choices:
+    """The decisions that a user has made; None leaves one to the data.
+
+    They are the options of ``mmdas adapt`` with these names.
+    """
+    source_up: str | None = None
+    target_up: str | None = None
+    pose: str | None = None
+    keep_size: bool | None = None
+    source_unit: str | None = None
+    target_unit: str | None = None
+    scan: bool | None = None
+    thin: bool | None = None
+    plane: bool | None = None
+    bleed: bool | None = None
+    edges: bool | None = None
+
+
+@dataclass
+class Plan:
+    """What was decided.
+
+    Attributes:
+        source (dict): Arguments of the source's ``Domain``.
+        target (dict): And of the target's.
+        scanner (dict): Arguments of the source's ``VirtualScanner``.
+        size (float, optional): The metres that are scaled to 1, if sizes
+            are kept.
+        stretch (float, optional): The most that augmentation may stretch a
+            cloud, if sizes are kept.
+        points (int, optional): The most points that the target can fill.
+        lines (list[str]): The same in plain sentences.
+    """
+    source: dict = field(default_factory=dict)
+    target: dict = field(default_factory=dict)
+    scanner: dict = field(default_factory=dict)
+    size: float | None = None
+    stretch: float | None = None
+    points: int | None = None
+    lines: list[str] = field(default_factory=list)
+
+    def settings(self) -> dict:
+        """Give the ``plan`` of ``build_config``: all but the domains' own
+        options."""
+        by_type: dict = {}
+        if self.size:
+            by_type.update(
+                RandomCloudJitter=dict(sigma=0.005, relative=True),
+                StrongView=dict(keep_size=True, stretch=self.stretch,
+                                noise=0.01))
+        if self.scanner.get('occlusion'):
+            by_type.setdefault('StrongView', {})['cut'] = 0.0
+        if self.target.get('up') == 'none' and not self.target.get('flat'):
+            by_type['RandomCloudRotation'] = dict(any_axis=True)
+        return dict(by_type=by_type,
+                    **dict(num_points=self.points) if self.points else {})

@@ -1,0 +1,269 @@
+"""Compare two profiles, and decide how the source is made like the target."""
+from dataclasses import replace
+
+import numpy as np
+
+from ..datasets.preprocess import UNITS, supporting_plane
+from ..datasets.sampling import fast_farthest_rows
+from ..datasets.scanner import POSES
+from .measures import judge, nearest, shape, sketch, stance
+from .plan import Choices, Plan
+from .pose import AXES, Pose, find_pose, own_axes
+from .profile import Profile
+from .size import find_units, scatter, telling
+
+_SCANS = 300
+_DENSE = 1000  # The fewest points from which one side can be cut.
+_SPARSE = 256  # Below this, a far point is seldom an outlier.
+_ANY_VIEW = dict(pose='free', elevation=(-90, 90), occlusion=0.3, noise=0.02)
+
+
+class Planner:
+    """Make the decisions in turn, each on the clouds as the last left them.
+
+    Args:
+        source (Profile): Sampled with any chosen up axis turned to z.
+        target (Profile): The same.
+        chosen (Choices): What is not to be decided.
+    """
+
+    def __init__(self, source: Profile, target: Profile,
+                 chosen: Choices) -> None:
+        self.profiles = dict(source=source, target=target)
+        self.chosen, self.plan = chosen, Plan()
+        self.points = int(min(96, np.median(target.counts)))
+        self.dense = np.median(source.counts) >= _DENSE
+
+    @property
+    def source(self) -> Profile:
+        """The source, as planned so far."""
+        return self.profiles['source']
+
+    @property
+    def target(self) -> Profile:
+        """The target, as planned so far."""
+        return self.profiles['target']
+
+    def _shapes(self, profile: Profile, **scanner: object) -> np.ndarray:
+        """Measure scans of a domain that are as dense as the target."""
+        return shape(profile.scanned(_SCANS, self.points,
+                                     counts=self.target.density, **scanner))
+
+    def _helps(self, role: str, cleaned: Profile) -> bool:
+        """Tell whether cleaning brings a domain nearer to the other."""
+        other = self.source if role == 'target' else self.target
+        keys = self._shapes(other, noise=0.02)
+        if np.median(other.counts) >= _DENSE:
+            keys = np.concatenate([keys, self._shapes(other, **_ANY_VIEW)])
+        before, after = (
+            nearest(shape(sketch(x.clouds, self.points)), keys, keys)[0]
+            for x in (self.profiles[role], cleaned))
+        return (before - after).mean() > 0.12
+
+    def _needs(self, step: str, role: str) -> bool:
+        whole = self.profiles[role]
+        if np.median(whole.counts) < _SPARSE:
+            return False
+        few = Profile(whole.clouds[:40], whole.classes[:40])
+        if step == 'plane':
+            signs = [supporting_plane(x.astype(float), fast_farthest_rows)
+                     is not None for x in few.clouds]
+            likely = np.mean(signs) > 0.75
+        else:
+            likely = np.mean(
+                few.prepared(bleed=True).radii < 0.85 * few.radii) > 0.2
+        return bool(likely) and self._helps(role,
+                                            whole.prepared(**{step: True}))
+
+    def clean(self) -> None:
+        """Remove a supporting plane and mask bleed where they are."""
+        for step, what in dict(plane='the supporting plane',
+                               bleed='mask bleed').items():
+            wanted, roles = getattr(self.chosen, step), []
+            for role in ('target', 'source'):
+                profile = self.profiles[role]
+                if not profile.meshes and (self._needs(step, role)
+                                           if wanted is None else wanted):
+                    self.profiles[role] = profile.prepared(**{step: True})
+                    getattr(self.plan, role)[step] = True
+                    roles.append(role)
+            if roles:
+                self.plan.lines.append(
+                    f'Cleaning: {what} is removed from the '
+                    f'{" and the ".join(roles)} (--no-{step}).')
+
+    def view(self) -> None:
+        """Scan a complete source if the target shows one side."""
+        scan = self.chosen.scan
+        if scan is None and self.dense:
+            forest = judge(self._shapes(self.source, **_ANY_VIEW),
+                           self._shapes(self.source, noise=0.02))
+            vote = forest(shape(sketch(self.target.clouds, self.points)))
+            scan = vote.mean() > 0.75
+        if scan:
+            noise = float(np.clip(3 * self.target.noise, 0.01, 0.04).round(3))
+            self.plan.scanner.update(elevation=(0, 90), occlusion=0.5,
+                                     noise=noise, counts=self.target.density)
+            if self.plan.target.get('plane'):
+                self.plan.scanner['floor'] = noise
+            if self.plan.target.get('bleed'):
+                self.plan.scanner['bleed'] = 0.04
+
+    def density(self) -> None:
+        """Thin a source that is far denser than a sparse target."""
+        source, target = (np.median(x.counts) for x in self.profiles.values())
+        thin = self.chosen.thin
+        if thin is None:
+            thin = target < min(source / 2, 2 * _SPARSE)
+        if thin:
+            self.plan.scanner.update(counts=self.target.density, occlusion=0.5)
+        elif self.chosen.thin is False:
+            self.plan.scanner.pop('counts', None)
+        if self.chosen.thin is not False:
+            usual = np.quantile(self.target.counts, 0.75)
+            self.plan.points = max(32, 32 * round(usual / 32))
+            if target < _SPARSE:
+                self.plan.source['outliers'] = False
+                self.plan.target['outliers'] = False
+
+    def _axes(self, role: str) -> list[str]:
+        up = getattr(self.chosen, f'{role}_up')
+        if up == 'none':
+            return []
+        if up or getattr(self.plan, role).get('plane'):
+            return ['z']
+        return own_axes(self.profiles[role], self.points)
+
+    def pose(self, kinds: tuple[str, ...] = POSES) -> None:
+        """Find the up axes, or that there is none."""
+        chosen, plan = self.chosen, self.plan
+        axes = {role: self._axes(role) for role in self.profiles}
+        allowed = [kind for kind in kinds if kind != 'resting' or self.dense]
+        if chosen.pose:
+            allowed = [chosen.pose]
+        elif chosen.source_up and chosen.target_up:
+            allowed = ['upright' if all(axes.values()) else 'free']
+        elif axes['target'] and chosen.target_up and axes['source']:
+            allowed = [kind for kind in allowed if kind != 'free']
+        if 'free' not in allowed:
+            axes = {role: x or AXES for role, x in axes.items()}
+        pose = find_pose(self.source, self.target, self.points,
+                         dict(plan.scanner, counts=self.target.density),
+                         axes['source'], axes['target'], allowed)
+        for role, up in dict(source=pose.source_up,
+                             target=pose.target_up).items():
+            options = getattr(plan, role)
+            self.profiles[role] = self.profiles[role].stood(up)
+            options['up'] = getattr(chosen, f'{role}_up') or (
+                'none' if pose.kind == 'free' else up)
+            if pose.kind == 'free':
+                options['flat'] = True
+        self._say_pose(pose)
+        if pose.kind == 'resting' or (pose.kind == 'free' and plan.scanner):
+            plan.scanner['pose'] = pose.kind
+        if pose.kind == 'free':
+            plan.scanner.pop('floor', None)
+        elif 'counts' in plan.scanner and self.target.lines == 'z':
+            plan.scanner['lines'] = 2.5
+        if 'elevation' in plan.scanner and pose.kind != 'free':
+            plan.scanner['elevation'] = self._elevation()
+
+    def _say_pose(self, pose: Pose) -> None:
+        source, target = (
+            "its plane's normal" if x.get('plane') else x['up']
+            for x in (self.plan.source, self.plan.target))
+        self.plan.lines.append(' '.join(filter(None, ['Pose:', dict(
+            upright=f'up is {source} in the source and {target} in the target '
+            '(--source-up, --target-up).',
+            resting=f'up is {target} in the target, and the source is dropped '
+            'into resting poses (--pose, --target-up).',
+            free='the domains share no up, so each cloud is turned to its '
+            'principal axes (--pose).')[pose.kind], pose.doubt])))
+
+    def _elevation(self) -> tuple[int, int]:
+        """Choose among a sensor above, beside, or anywhere over the object."""
+        high, low = (
+            stance(self.source.scanned(_SCANS, self.points, **dict(
+                self.plan.scanner, elevation=band)))
+            for band in ((50, 90), (0, 40)))
+        vote = judge(high, low)(
+            stance(sketch(self.target.clouds, self.points))).mean()
+        return (35, 90) if vote > 0.7 else (0, 55) if vote < 0.3 else (0, 90)
+
+    def size(self) -> None:
+        """Keep the sizes if they tell the classes apart and agree."""
+        chosen, plan = self.chosen, self.plan
+        given = (self.source.unit or chosen.source_unit,
+                 self.target.unit or chosen.target_unit)
+        units, fit = find_units(
+            self.source, self.target,
+            self.source.scanned(2 * _SCANS, self.points, **plan.scanner),
+            sketch(self.target.clouds, self.points), *given,
+            partial='occlusion' in plan.scanner)
+        stated = chosen.source_unit and chosen.target_unit
+        against = (
+            'as asked' if chosen.keep_size is False else
+            None if chosen.keep_size else
+            'since the clouds were scaled to one size'
+            if self.source.normalised or self.target.normalised else
+            "since the source's sizes say little about its classes"
+            if not telling(self.source) else
+            'since no unit makes the two domains agree'
+            if not fit and not stated else None)
+        if against:
+            plan.lines.append(f'Size: not used, {against} (--keep-size, '
+                              '--source-unit, --target-unit).')
+            return
+        plan.source['unit'], plan.target['unit'] = units
+        plan.size = float(
+            f'{np.quantile(self.source.radii, 0.9) * UNITS[units[0]]:.3g}')
+        plan.stretch = round(
+            float(np.clip(scatter(self.source)[1] / 3, 0.04, 0.2)), 2)
+        plan.lines.append(
+            f'Size: used, with the source in {units[0]} and the target in '
+            f'{units[1]} (--no-keep-size, --source-unit, --target-unit).' +
+            ' The sizes do not agree in these units.' * (not fit))
+
+    def _say_scanner(self) -> None:
+        scanner = self.plan.scanner
+        if 'elevation' in scanner:
+            self.plan.lines.append(
+                'View: the target shows one side, so the source is scanned at '
+                f'each draw, with occlusion and up to {scanner["noise"]:.1%} '
+                'of noise (--no-scan).')
+        if 'counts' in scanner:
+            self.plan.lines.append(
+                f'Density: the source is thinned to {scanner["counts"][0]} to '
+                f'{scanner["counts"][-1]} points'
+                f'{" in level lines" * ("lines" in scanner)}, like the target '
+                '(--no-thin).')
+
+    def detail(self) -> None:
+        """Spend points on edges where the scans are dense and sharp."""
+        edges = self.chosen.edges
+        if edges is None:
+            edges = ('elevation' in self.plan.scanner and self.source.meshes
+                     and np.median(self.target.counts) >= _DENSE)
+        if edges:
+            self.plan.source['edges'] = self.plan.target['edges'] = True
+            self.plan.lines.append(
+                'Detail: the clouds are dense, so more of the points are '
+                'taken from outlines and holes (--no-edges).')
+
+    def for_parts(self) -> Plan:
+        """Find the up axes. All else is done only if it was chosen."""
+        switches: dict = {name: bool(getattr(self.chosen, name)) for name in (
+            'plane', 'bleed', 'scan', 'thin', 'edges', 'keep_size')}
+        self.chosen = replace(self.chosen, **switches)
+        return self.for_objects(('upright', ))
+
+    def for_objects(self, poses: tuple[str, ...] = POSES) -> Plan:
+        """Make every decision."""
+        self.clean()
+        self.view()
+        self.density()
+        self.pose(poses)
+        self._say_scanner()
+        self.size()
+        self.detail()
+        return self.plan

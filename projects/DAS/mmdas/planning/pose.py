@@ -1,0 +1,138 @@
+"""Find, without labels, how two domains stand."""
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ..datasets.preprocess import UP_AXES
+from .measures import Sketches, judge, nearest, shape, sketch, spin, stance
+from .profile import Profile
+
+AXES = [up for up in UP_AXES if up != 'none']
+_SCANS = 300
+_FEWEST = 10  # Fewer clouds say nothing about an axis.
+# Evidence is a probability plus a logarithm of nearness. An unusual axis
+# needs this much more than z, and any up this much more than none.
+_COSTS = {'z': 0.0, 'y': 0.1, '-y': 0.15, '-z': 0.2, 'x': 0.2, '-x': 0.25}
+_MOVED_SOURCE, _RESTING, _ENOUGH, _CLOSE = 0.1, 0.05, 0.15, 0.05
+_MIXED = 0.22
+
+
+class Pose(NamedTuple):
+    """How the source must be posed to stand as the target does.
+
+    Attributes:
+        kind (str): One of the scanner's ``POSES``.
+        source_up (str): The source's up axis, if ``kind`` is upright.
+        target_up (str): The target's, unless ``kind`` is free.
+        doubt (str): What the data leave open, as a sentence.
+    """
+    kind: str = 'upright'
+    source_up: str = 'z'
+    target_up: str = 'z'
+    doubt: str = ''
+
+
+def own_axes(profile: Profile, points: int) -> list[str]:
+    """List the axes that a domain's own clouds allow to be up.
+
+    Headings that vary about one axis alone reveal it, and so do a LiDAR's
+    lines. If they vary about all three, there is no up.
+    """
+    if line := profile.lines:
+        return [line, f'-{line}']
+    if len(profile.clouds) < 2 * _FEWEST:
+        return AXES
+    clouds = sketch(profile.clouds, points)
+    chance = min(0.45, 0.1 + 2 / np.sqrt(len(profile.clouds)))
+    shared = {up: spin(clouds.turned(UP_AXES[up])) for up in 'xyz'}
+    first, second, third = sorted(shared, key=shared.__getitem__)
+    if shared[third] < chance:
+        return []
+    if shared[first] < chance and shared[second] > chance + 0.2:
+        return [first, f'-{first}']
+    return AXES
+
+
+def _evidence(scans: Sketches, target: dict[str, np.ndarray]) -> dict:
+    """Tell for each axis how much each target cloud then stands as the
+    scans do, rather than as they do when tipped or tumbled."""
+    count = len(scans.points)
+    turns = Rotation.random(count, np.random.default_rng(0))
+    tumbled = stance(scans.turned(turns.as_matrix()))
+    tipped = stance(scans.turned(
+        [UP_AXES[AXES[1 + i % 5]] for i in range(count)]))
+    standing = stance(scans)
+    forest = judge(standing, np.concatenate([tumbled, tipped]))
+    return {
+        up: forest(x) + nearest(x, tumbled, tumbled)[0] -
+        nearest(x, standing, tumbled)[0] for up, x in target.items()
+    }
+
+
+def _varied(source: Profile, scans: Sketches, target: Sketches) -> bool:
+    """Tell whether the target seems to hold several of the source's classes.
+    A tipped sofa can pass for a cabinet, but not for all furniture."""
+    shapes = shape(scans)
+    rows = nearest(shape(target), shapes, shapes, 1)[1][:, 0]
+    classes = source.classes[rows % len(source.classes)]
+    return np.unique(classes, return_counts=True)[1].max() < 0.4 * len(rows)
+
+
+def find_pose(source: Profile, target: Profile, points: int, scanner: dict,
+              source_axes: list[str], target_axes: list[str],
+              kinds: list[str]) -> Pose:
+    """Choose the pose of the source that best explains the target.
+
+    Args:
+        source (Profile): The source.
+        target (Profile): The target.
+        points (int): The points of a cloud that are compared.
+        scanner (dict): The scanner's other arguments.
+        source_axes (list[str]): The axes that may be up in the source.
+        target_axes (list[str]): And in the target.
+        kinds (list[str]): The ``POSES`` that may be chosen.
+    """
+    if len(target.clouds) < _FEWEST and 'z' in target_axes:
+        target_axes = ['z']
+    clouds = sketch(target.clouds, points)
+    stances = {up: stance(clouds.turned(UP_AXES[up])) for up in AXES}
+    poses = [('upright', up) for up in source_axes if up[0] != '-']
+    poses = [x for x in [*poses, ('resting', 'z')] if x[0] in kinds]
+    if not poses or not target_axes:
+        return Pose('free' if 'free' in kinds else kinds[0])
+
+    evidence, scores = {}, {}
+    for kind, up in poses:
+        scans = source.stood(up).scanned(_SCANS, points, pose=kind, **scanner)
+        evidence[kind, up] = _evidence(scans, stances)
+        moved = up != 'z' and 'z' in source_axes
+        varied = moved and _varied(source, scans, clouds)
+        for axis in target_axes:
+            if moved and axis != up and not varied:
+                continue
+            # An axis that the target's own clouds reveal costs only its sign.
+            known = len(target_axes) <= 2
+            scores[Pose(kind, up, axis)] = (
+                evidence[kind, up][axis].mean() -
+                _RESTING * (kind != 'upright') -
+                _COSTS[axis] + known * _COSTS[target_axes[0]] -
+                moved * (not known or axis != up) *
+                (_MOVED_SOURCE + _COSTS[up] - _COSTS['y']))
+    best, *others = sorted(scores, key=scores.__getitem__, reverse=True)
+    found = evidence[best.kind, best.source_up]
+    own = found[best.target_up]
+    lying = max(((x > own + 0.4) & (own < 0.3)).mean()
+                for up, x in found.items() if up[-1] != best.target_up[-1])
+    if 'free' in kinds and scores[best] < _ENOUGH:
+        return Pose('free')
+    if len(target_axes) > 2 and lying > _MIXED:
+        doubt = (f'About {lying:.0%} of the target seems to stand on another '
+                 'axis than the rest. Turn those files, or give --target-up.')
+        best = Pose('free') if 'free' in kinds else best
+        return best._replace(doubt=doubt)
+    if others and scores[others[0]] > scores[best] - _CLOSE:
+        return best._replace(
+            doubt='The clouds do not settle which way is up. If this is '
+            'wrong, give --source-up and --target-up, or --pose.')
+    return best
