@@ -189,7 +189,7 @@ def compare(args: Namespace) -> None:
                      device=args.device, labels=args.labels,
                      label_field=args.label_field, class_map=args.class_map,
                      **_choices(args))
-    preset = args.preset or default_preset(args.device)
+    preset = args.preset or default_preset(args.device, bool(args.plan))
     folder = Path(args.work_dir or f'work_dirs/{plan.name}')
     failures = apis.compare(plan, preset, folder,
                             args.out or folder, args.data_root, args.epochs,

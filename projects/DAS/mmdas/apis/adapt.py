@@ -24,12 +24,12 @@ from .train import train
 from .work_dir import checkpoints, numbered
 
 
-def default_preset(device: str | None = None) -> str:
-    """Choose the preset that suits this machine, and say so if it is small."""
-    if choose_device(device).type == 'cuda':
+def default_preset(device: str | None = None, published: bool = False) -> str:
+    """Choose ``full`` for a ``published`` table on a GPU, and otherwise
+    ``small``, the size at which the default method has been measured."""
+    if published and choose_device(device).type == 'cuda':
         return 'full'
-    print('Without a GPU the small preset is used; --preset full gives the '
-          'published size.')
+    print('The small preset is used; --preset full gives the published size.')
     return 'small'
 
 
@@ -77,7 +77,7 @@ def pair_config(source: str | Path,
     such as ``epochs``, ``points`` and ``cfg_options``.
     """
     method = method or ('os-das-plus' if known else 'das-plus')
-    preset = preset or default_preset(settings.get('device'))
+    preset = preset or default_preset()
     chosen = Choices(**{f.name: settings.pop(f.name, None)
                         for f in fields(Choices)})
     pair = (_domain(source, up=chosen.source_up),
