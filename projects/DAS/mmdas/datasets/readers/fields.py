@@ -84,7 +84,7 @@ def as_labels(values: np.ndarray, num_names: int = 0) -> np.ndarray:
             f'has the label {values[values % 1 > 0][0]}, which is not a '
             'whole number. Store class indices.')
     labels = np.where((values >= 0) & (values < 2**31 - 1), values,
-                      -1).astype(np.int64)
+                      np.int64(-1)).astype(np.int64)
     for value in _NO_LABEL:
         if max(labels.max(initial=0), num_names) <= value:
             labels[labels == value] = -1
