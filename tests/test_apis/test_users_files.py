@@ -1,6 +1,9 @@
 """Labels as users bring them; no file is skipped or replaced in silence."""
+import errno
 import shutil
+from unittest import mock
 
+import h5py
 import laspy
 import numpy as np
 import pytest
@@ -79,6 +82,20 @@ def test_one_file_for_each_class_unless_they_are_only_counted(tmp_path, scans):
         source_of('scans')
 
 
+def test_counted_files_are_classes_if_the_target_says_so(tmp_path):
+    clouds(tmp_path / 'cad', 'part_1.npy', 'part_2.npy')
+    clouds(tmp_path / 'scans', 'part_1/a.npy', 'part_2/a.npy')
+    assert source_of().classes == ['part_1', 'part_2']
+
+
+def test_a_split_with_another_name_is_no_class(tmp_path, scans):
+    clouds(tmp_path / 'cad', *(
+        f'{split}/{name}/1.npy' for split in ('train', 'test', 'extra')
+        for name in ('bed', 'cup')))
+    assert sorted(classes_of(source_of()).values()) == [
+        'bed', 'bed', 'cup', 'cup']
+
+
 def test_a_field_that_looks_like_labels_is_named(tmp_path, scans):
     bodies(tmp_path / 'cad', 'Bauteil')
     with pytest.raises(DataError, match='add --label-field Bauteil'):
@@ -102,7 +119,7 @@ def test_a_class_map_merges_and_ignores_ids(tmp_path, scans):
         source_of(class_map='map.yml')
 
 
-@pytest.mark.parametrize('inside', ['folders', 'h5'])
+@pytest.mark.parametrize('inside', ['folders', 'h5', 'files', 'beside'])
 def test_two_sources_in_one_folder_are_not_two_classes(tmp_path, inside):
     names = ['bed/1.npy', 'bed/2.npy', 'cup/1.npy', 'cup/2.npy']
     clouds(tmp_path / 'scans', *names)
@@ -110,8 +127,12 @@ def test_two_sources_in_one_folder_are_not_two_classes(tmp_path, inside):
         if inside == 'h5':
             write_h5(source / 'a.h5', [shape(0), shape(1)], [0, 1],
                      ['bed', 'cup'])
+        elif inside == 'files':
+            clouds(source, 'bed.npy', 'cup.npy')
         else:
             clouds(source, *names)
+    if inside == 'beside':
+        clouds(tmp_path / 'cad', *names)
     with pytest.raises(DataError, match="one has the target's classes inside"):
         source_of()
 
@@ -128,6 +149,30 @@ def test_the_cache_watches_every_file_that_was_read(tmp_path):
     for names in (['bed', 'cup'], ['cup', 'bed']):
         (tmp_path / 'shape_names.txt').write_text('\n'.join(names))
         assert Domain(str(tmp_path), 'all', num_points=16).classes == names
+
+
+def test_the_cache_watches_the_sources_of_a_virtual_dataset(tmp_path):
+    with h5py.File('all.h5', 'w') as file:
+        layout = h5py.VirtualLayout((1, 200, 3), 'f4')
+        layout[:] = h5py.VirtualSource('part.h5', 'data', layout.shape)
+        file.create_virtual_dataset('data', layout)
+    radii = []
+    for size in (1, 3):
+        write_h5(tmp_path / 'part.h5', [shape(0) * size])
+        radii += [*Domain(str(tmp_path), 'all', num_points=16).store.radii]
+    assert radii == pytest.approx([radii[0], 3 * radii[0]])
+
+
+@pytest.mark.parametrize('error, said', [
+    (MemoryError(), 'not enough memory'),
+    (RuntimeError('std::bad_alloc'), 'not enough memory'),
+    (OSError(errno.EIO, 'Input/output error'), 'cannot be opened')])
+def test_a_passing_failure_is_not_remembered(scans, capsys, error, said):
+    with mock.patch('numpy.lib.format.read_array', side_effect=error), \
+            pytest.raises(SystemExit, match=said):
+        main(['data', 'check', 'scans'])
+    main(['data', 'check', 'scans'])
+    assert '3 usable' in capsys.readouterr().out
 
 
 def test_a_run_answers_for_every_split_and_keeps_users_edits(tmp_path):
@@ -169,7 +214,10 @@ def test_a_picture_is_not_replaced_by_a_contact_sheet(scans, tmp_path):
     (tmp_path / 'photo.png').write_bytes(b'mine')
     with pytest.raises(SystemExit, match='photo.png exists'):
         main(['data', 'check', 'scans', '--out', 'photo.png'])
-    assert (tmp_path / 'photo.png').read_bytes() == b'mine'
+    mine = (tmp_path / 'photo.png').rename('contact-sheet.png')
+    main(['data', 'check', 'scans'])
+    assert mine.read_bytes() == b'mine'
+    assert (tmp_path / 'contact-sheet-2.png').exists()
 
 
 def test_a_segmentor_gives_files_back_but_not_among_its_inputs(tmp_path):

@@ -28,7 +28,7 @@ from .engine.model_file import adopt_model, read_model_file
 from .engine.runner import use_mixed_precision
 from .engine.settings import entries
 from .errors import DataError, MMDASError
-from .files import check_replaceable
+from .files import check_replaceable, is_replaceable, numbered_names
 from .planning import Choices
 
 
@@ -204,7 +204,9 @@ def data_check(args: Namespace) -> None:
     """``mmdas data check``."""
     from .visualization.contact_sheet import write_contact_sheet
 
-    check_replaceable(args.out)
+    out = args.out or next(filter(is_replaceable, numbered_names(
+        Path('contact-sheet.png'))))
+    check_replaceable(out)
     own: dict = dict(name=os.path.abspath(args.path), up=args.up)
     reading: dict = dict(num_points=512, bin_columns=args.bin_columns)
     label_domains([own], [], args.labels, args.label_field, args.class_map,
@@ -220,8 +222,8 @@ def data_check(args: Namespace) -> None:
         low, middle, high = np.quantile(domain.store.radii, [0, 0.5, 1])
         print(f"Radius in the files' units: {low:.3g} to {high:.3g}, median "
               f'{middle:.3g}')
-        write_contact_sheet(args.out, domain)
-        print(f'Contact sheet, with {args.up} up: {args.out}')
+        write_contact_sheet(out, domain)
+        print(f'Contact sheet, with {args.up} up: {out}')
     if domain.problems:
         raise DataError(describe_problems(domain.problems))
 

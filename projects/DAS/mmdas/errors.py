@@ -1,9 +1,10 @@
 """The errors that users can fix, which commands print without a traceback."""
 import re
 
+# LASzip unpacks by writing points to memory.
 _NO_MEMORY = re.compile(
     r'out of memory|allocate memory|memory allocation|bad_alloc|MemoryError'
-    r'|failed to map segment', re.I)
+    r'|failed to map segment|start new thread|writing point \d', re.I)
 
 
 class MMDASError(ValueError):

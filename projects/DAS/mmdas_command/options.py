@@ -221,8 +221,8 @@ def _add_data(parser: ArgumentParser) -> None:
     check.set_defaults(command='data_check')
     check.add_argument('path', metavar='PATH')
     check.add_argument('--up', **_UP, default='z', help='the up axis')
-    check.add_argument('--out', type=Path, default=Path('contact-sheet.png'),
-                       metavar='FILE.png', help='where to draw the samples')
+    check.add_argument('--out', type=Path, metavar='FILE.png',
+                       help='default: contact-sheet.png')
     _add_labels(check)
     _add_reading(check, skip=False)
     fetch = actions.add_parser(

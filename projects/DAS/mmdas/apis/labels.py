@@ -1,6 +1,6 @@
 """Find out where users' domains have their labels, or why they have none."""
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +26,17 @@ def _hints(domain: Domain) -> list[str]:
           f'points, add --label-field {name}.' for name in fields)]
 
 
-def _is_named_by_class(domain: Domain) -> bool:
+def _is_named_by_class(domain: Domain, targets: Iterable[Domain]) -> bool:
     """Tell whether a domain without labels has one file for each class."""
-    return are_class_names([file.path.stem for file in domain.files],
-                           bool(domain.store.meshes.all()))
+    stems = [file.path.stem for file in domain.files]
+    return are_class_names(stems, bool(domain.store.meshes.all())) or any(
+        len(_shared(stems, target.classes)) > len(stems) / 2
+        for target in targets)
+
+
+def _shared(names: Iterable[str], others: Iterable[str]) -> list[str]:
+    keys = set(map(name_key, others))
+    return [name for name in dict.fromkeys(names) if name_key(name) in keys]
 
 
 def label_domains(sources: Sequence[dict], targets: Sequence[dict],
@@ -62,7 +69,8 @@ def label_domains(sources: Sequence[dict], targets: Sequence[dict],
             source['labels'] = os.path.abspath(os.path.expanduser(labels))
         elif len(found := load(source)) and not found.classes:
             hints = _hints(found)
-            if not hints and not label_field and _is_named_by_class(found):
+            if not hints and not label_field and _is_named_by_class(
+                    found, map(load, targets)):
                 source['by_name'] = True
                 note(f'as a source, each file of {found.name} is a class.')
             elif not checking:
@@ -104,14 +112,19 @@ def _check_class_map(path: str | Path, maps: Sequence[dict[str, str]],
 def refuse_nested_sources(source: Domain, target: Domain,
                           **options: Any) -> None:
     """Refuse a source whose class folders are domains of their own."""
-    wanted = set(map(name_key, target.classes))
-    if not wanted or wanted & set(map(name_key, source.classes)):
+    if not target.classes or source.task.labels_points:
         return
-    folders = sorted({source.folder / file.label for file in source.files
-                      if file.label and (source.folder / file.label).is_dir()})
-    for folder in folders[:2]:
-        inner = Domain(str(folder), 'train', skip_bad=True, **options).classes
-        if shared := [name for name in inner if name_key(name) in wanted]:
+    matched = _shared(source.classes, target.classes)
+    folders = {source.folder / file.label for file in source.files
+               if file.label and file.label in source.classes
+               and file.label not in matched}
+    for folder in sorted(filter(Path.is_dir, folders))[:2]:
+        inner = Domain(str(folder), 'train', skip_bad=True, **options)
+        shared = _shared(inner.classes or (f.path.stem for f in inner.files
+                                           if not f.path.stem.isdecimal()),
+                         target.classes)
+        # Beside classes that fit, one name in common may be chance.
+        if len(shared) > bool(matched):
             raise DataError(
                 f'{source.name} would train the classes '
                 f'{", ".join(source.classes)}, but {folder.name} has the '

@@ -12,7 +12,7 @@ from zipfile import BadZipFile
 
 from filelock import FileLock
 
-from ..errors import DataError
+from ..errors import DataError, is_out_of_memory
 
 T = TypeVar('T')
 _elsewhere: ContextVar[Path | None] = ContextVar('cache', default=None)
@@ -89,6 +89,8 @@ def cached(key: object, state: object, write: Callable[[Path], None],
                 shutil.rmtree(partial, ignore_errors=True)
             return read(folder)
     except OSError as error:
+        if is_out_of_memory(error):
+            raise MemoryError from error
         raise DataError(
             f'Cannot use the cache {home}: {error}. Set MMDAS_CACHE to a '
             'folder that is writable and has room.') from error

@@ -75,11 +75,15 @@ def list_domain(path: Path) -> list[Entry]:
     trees = set(found.values())
     above = _are_splits(trees)
     below = _are_splits({parts[1:] for parts in trees})
+    classes = _inside_splits(trees)
     entries = []
     for file, parts in found.items():
         first, second = (*parts, '', '')[:2]
         if above and first.lower() in _SPLITS:
             label, split = second, _SPLITS[first.lower()]
+        elif above and second.lower() in classes and (
+                first.lower() not in classes):  # extra/chair, by train/chair
+            label, split = second, ''
         else:
             label = first
             split = _SPLITS.get(second.lower(), '') if below else ''
@@ -115,10 +119,13 @@ def _are_splits(trees: set[Parts]) -> bool:
     """
     names = {parts[0].lower() for parts in trees if parts}
     splits, others = names & _SPLITS.keys(), names - _SPLITS.keys()
-    inside = {parts[1].lower() for parts in trees
-              if parts[1:] and parts[0].lower() in splits}
-    kinds = set(map(_SPLITS.get, splits))
-    return not others or bool(others & inside) or kinds > {'train'}
+    return (not others or bool(others & _inside_splits(trees))
+            or set(map(_SPLITS.get, splits)) > {'train'})
+
+
+def _inside_splits(trees: set[Parts]) -> set[str]:
+    return {parts[1].lower() for parts in trees
+            if parts[1:] and parts[0].lower() in _SPLITS}
 
 
 def _split_of(file: Path) -> str | None:

@@ -123,6 +123,8 @@ def compare(plan: Plan,
           flush=True)
 
     stem = place_tables(stem, plan, preset, records, planned)
+    if records:  # Tables that came by a copy count as ours from here on.
+        write_tables(stem, plan, preset, records)
     free = _slots(jobs)
     running: dict[subprocess.Popen, tuple[_Run, dict]] = {}
     try:
