@@ -10,12 +10,14 @@ import trimesh
 from mmdet3d.registry import MODELS
 
 from mmdas.apis import CloudInferencer, export
+from mmdas.datasets import Domain
+from mmdas.datasets.preprocess import model_input
 from mmdas.engine import build_config
 from mmdas.engine.config_files import CONFIGS
 from mmdas.engine.model_file import describe, save_model
 from mmdas.errors import DataError, MMDASError
 from mmdas_command import main
-from tests.common import save, shape, y_up
+from tests.common import save, shape, tiny_adapt, y_up
 from tests.writers import BIN_COLUMNS, MESH_WRITERS, WRITERS
 
 from .test_adapt import rows
@@ -179,6 +181,41 @@ def test_other_architectures_export_too(config, method, tmp_path):
     np.testing.assert_allclose(
         session.run(None, dict(points=points.numpy()))[0],
         model(points).softmax(-1).detach(), atol=1e-5)
+
+
+def symmetric_shapes():
+    grid = np.indices((9, 9, 9)).reshape(3, -1).T / 8
+    half, make = shape(2, count=20), trimesh.creation
+    return [grid[(grid % 1 == 0).any(1)] * [1, 1, 2], grid[grid.min(1) == 0],
+            np.r_[half, half * [-1, 1, 1]],
+            *(np.array(mesh.subdivide().vertices) for mesh in (
+                make.cone(0.5, 1), make.annulus(0.3, 0.5, 0.1), make.box()))]
+
+
+@pytest.mark.parametrize('backbone', ['dgcnn', 'pointnext'])
+def test_the_export_agrees_on_symmetric_shapes(domains, tmp_path, backbone):
+    tiny_adapt(*domains, tmp_path, backbone=backbone, epochs=1)
+    export(tmp_path / 'model.pth', tmp_path / 'out')
+    about = json.loads((tmp_path / 'out/model.json').read_text())
+    session = onnxruntime.InferenceSession(tmp_path / 'out/model.onnx')
+    inferencer = CloudInferencer(tmp_path / 'model.pth', unknown=False)
+    batch = np.stack([model_input(cloud, about['preprocessing']).points
+                      for cloud in symmetric_shapes()])
+    found = session.run(None, dict(points=batch))[0][:, :len(
+        inferencer.classes)]
+    np.testing.assert_allclose(found / found.sum(1, keepdims=True),
+                               scores(inferencer, symmetric_shapes()),
+                               atol=2e-5)
+
+
+def test_a_run_prepares_symmetric_shapes_as_predict_does(tmp_path):
+    for i, cloud in enumerate(symmetric_shapes()):
+        save(tmp_path / f'{i}.npy', cloud)
+    domain = Domain(str(tmp_path), 'all', num_points=48)
+    for i, cloud in enumerate(symmetric_shapes()):
+        points = model_input(cloud, domain.preprocessing).points
+        np.testing.assert_array_equal(domain.fixed(i).xyz, points)
+        assert 0 < np.abs(points - domain.points(i)).max() <= 0.003
 
 
 def test_the_export_goes_from_array_to_label_without_torch(trained, tmp_path):

@@ -14,7 +14,7 @@ from . import ledger
 from .class_map import name_key, rename
 from .cloud import Cloud
 from .layouts import LAYOUTS, Benchmark, Layout
-from .preprocess import FIELDS, STEPS, UNITS, UP_AXES, size_factor
+from .preprocess import FIELDS, STEPS, UNITS, UP_AXES, size_factor, untied
 from .sheets import read_sheet
 from .store import load_store
 
@@ -198,7 +198,8 @@ class Domain:
 
     def fixed(self, index: int) -> Cloud:
         """Give the sample of N points that prediction takes."""
-        return Cloud(self.points(index), {
+        xyz = self.points(index)
+        return Cloud(untied(xyz) if self.preprocessing['clean'] else xyz, {
             name: self.store.fixed(name, self.rows[index])
             for name in self.fields
         })

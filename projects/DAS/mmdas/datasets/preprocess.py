@@ -374,6 +374,24 @@ def size_factor(radius: float | np.ndarray, unit: str,
     return np.asarray(factor, np.float32)
 
 
+def untied(points: np.ndarray) -> np.ndarray:
+    """Bend a symmetric or gridded cloud (N, 3) by 0.3%; leave others alone.
+
+    Its neighbours and headings tie, and rounding, which differs from one
+    runtime to the next, would choose among them.
+    """
+    lengths = _lengths(points)
+    outer = np.unique(points[np.argsort(lengths)[-64:]], axis=0)
+    unit = outer.astype(np.float64) / lengths.max()
+    first, second = np.triu_indices(len(unit), 1)
+    ties = np.diff(np.sort(_lengths(unit[first] - unit[second]))) < 1e-6
+    if ties.sum() <= len(ties) / 20:
+        return points
+    waves = 9 * np.stack([_TILT, -np.roll(_TILT, 1), np.roll(_TILT, 2)**2])
+    bend = np.sin(points / lengths.max() @ waves + _TILT)
+    return (points + 0.003 * lengths.max() * bend).astype(points.dtype)
+
+
 def model_input(points: np.ndarray,
                 settings: dict,
                 sample: Callable = farthest_rows,
@@ -392,7 +410,8 @@ def model_input(points: np.ndarray,
                     **{name: settings[name] for name in STEPS
                        if name in settings})
     factor = size_factor(cloud.radius, settings['unit'], settings['size'])
-    columns = [cloud.points * factor]
+    xyz = cloud.points * factor
+    columns = [untied(xyz) if settings['clean'] else xyz]
     for name in settings.get('fields', ()):
         if not fields or name not in fields:
             raise ValueError(f'it has no {name}, which this model takes')
