@@ -12,6 +12,7 @@ import sys
 import pytest
 
 from mmdas import apis
+from mmdas.apis import estimator
 from mmdas_command import main
 from tests.common import (
     ROOT,
@@ -56,6 +57,8 @@ def template(tmp_path_factory):
         'ply\nformat ascii 1.0\nelement vertex 200\n' +
         ''.join(f'property float {axis}\n' for axis in 'xyz') +
         'end_header\n' + (root / 'scans/class1/0.xyz').read_text())
+    (root / 'parts.csv').write_text('class1/0,bolt\nclass2/0,nut\n')
+    (root / 'classes.yaml').write_text('source: {screw: [bolt]}')
     (root / 'mine.py').write_text("extends = 'spl'\n")
     write_pointda(root / 'data/PointDA_data')
     tiny_adapt(root / 'cad', root / 'scans', root / 'RUN',
@@ -106,6 +109,8 @@ def test_a_page_s_commands_and_snippets_run(page, template, tmp_path,
     monkeypatch.syspath_prepend(tmp_path / 'work')
     monkeypatch.setattr(apis, 'adapt', functools.partial(
         apis.adapt, preset='small', epochs=2, source_up='z', cfg_options=TINY))
+    monkeypatch.setattr(estimator, 'adapt', lambda *paths, **options: (
+        apis.adapt(*paths, method=options['method'])))
     for language, code in BLOCK.findall(text):
         if language == 'bash':
             for line in code.splitlines():
