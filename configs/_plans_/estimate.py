@@ -41,7 +41,9 @@ _spoilt = [
     ('faust→adobe', 'wrong axis', dict(source_up='z', target_up='y')),
     ('mit→scape', '6 epochs', dict(epochs=6)),
 ]
-pairs = _sound | {f'{pair}, {fault}': _sound[pair] | options
-                  for pair, fault, options in _spoilt}
+pairs = _sound | {
+    f'{pair}, {fault}': _sound[pair] | dict(epochs=40) | options
+    for pair, fault, options in _spoilt
+}
 rows = {'das-plus': dict()}
 del _six, _sound, _sized, _spoilt
