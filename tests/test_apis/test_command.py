@@ -57,7 +57,7 @@ def test_the_demo_prints_both_accuracies_and_a_report(tmp_path, capsys):
     for line, method in ((first, 'source-only'), (second, 'das-plus')):
         result = json.loads(
             (tmp_path / f'demo-2/{method}/result.json').read_text())
-        assert line.split() == [
+        assert line.split()[:2] == [
             method, f'{result["metrics"]["accuracy/top1"]:.1f}%'
         ]
     assert last.endswith('demo-2/das-plus/report.html')

@@ -53,11 +53,18 @@ def test_page_shows_a_labelled_run(write_domain, report):
         circles=[dict(epoch=1, counts=[41, 0, 17]),
                  dict(epoch=2, counts=[43, 5, 19])],
         curves={'loss': [[1, 2.], [2, 1.]], 'val/miou': [[2, 50.]]},
-        warnings=['Few clouds were chosen.'], estimated_accuracy=61.27)
+        warnings=['Few clouds were chosen.'], estimated_accuracy=61.27,
+        plan=dict(lines=['Size: <used>.']))
 
     text = words(page)
     assert 'cad → scans' in text
-    assert 'Accuracy 83.3 % +33.3 from 50.0% before phase 2' in text
+    assert 'Accuracy 83.3 % +33.3 from 50.0% before self-training' in text
+    assert 'Self-training helped.' in text and 'Size: <used>.' in text
+    shown = re.findall(r'(Source|Target): (\w+)(, called \w+)?<',
+                       section(page, 'samples'))
+    assert [x[1] for x in shown[:6]] == [x[1] for x in shown[6:]]
+    assert [x for x in shown[6:] if x[2]] == [
+        ('Target', 'bed', ', called chair')]
     assert 'Estimated accuracy 61.3 %' in text
     assert 'Warning. Few clouds were chosen.' in text
     assert '25 100 100 75 100 100' in words(section(page, 'per_class'))
@@ -66,7 +73,7 @@ def test_page_shows_a_labelled_run(write_domain, report):
     assert '58 in the first, 67 in the last' in circles
     assert circles.endswith('41 43 5 17 19')
     assert 'mean IoU' in words(section(page, 'curves'))
-    assert 'Before phase 2 After phase 2 Source Target' in words(
+    assert 'Before self-training After self-training Source Target' in words(
         section(page, 'tsne'))
     assert not re.search(r'(src|href)="(?!#|data:)|url\((?!#)', page)
 
@@ -86,8 +93,9 @@ def test_page_without_labels_or_source(write_domain, report):
     assert 'accuracy cannot be measured' in words(page)
     assert 'Confidence 80.0 %' in words(page)
     assert words(section(page, 'predicted_classes')).endswith('25 0 75')
-    assert 'Target: lamp?' in words(section(page, 'samples'))
-    assert 'confusion_matrix' not in page and 'before phase 2' not in page
+    assert 'Target: called lamp' in words(section(page, 'samples'))
+    assert 'confusion_matrix' not in page
+    assert 'before self-training' not in page
 
 
 @pytest.mark.filterwarnings('error::UserWarning')

@@ -167,15 +167,19 @@ def demo(args: Namespace) -> None:
     folder = numbered(args.work_dir)
     domains = write_demo(folder / 'data')
     print(f'Made six meshes, and scans in any pose: {folder / "data"}')
+    # What one would do first: train on the meshes as they are.
+    plain: dict = dict(source_up='z', target_up='z', pose='upright',
+                       scan=False, thin=False, keep_size=False)
     results = [
         apis.adapt(*domains, folder / method, method=method, preset='small',
-                   epochs=args.epochs)
-        for method in ('source-only', 'das-plus')
+                   epochs=args.epochs, **options)
+        for method, options in (('source-only', plain), ('das-plus', {}))
     ]
     print('\nAccuracy on the scans, whose labels no training saw:')
-    for result in results:
+    for result, how in zip(results, ('on the meshes as they are',
+                                     'with no option'), strict=True):
         print(f'  {result["method"]:12} '
-              f'{result["metrics"]["accuracy/top1"]:.1f}%')
+              f'{result["metrics"]["accuracy/top1"]:.1f}%  {how}')
     print(f'Open the report: {(folder / "das-plus/report.html").resolve()}')
 
 

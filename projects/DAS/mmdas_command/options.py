@@ -167,8 +167,8 @@ def _add_demo(parser: ArgumentParser) -> None:
     parser.add_argument('--work-dir', type=Path,
                         default=Path('work_dirs/demo'), metavar='DIR',
                         help='numbered if it exists')
-    parser.add_argument('--epochs', type=int, default=120, metavar='N',
-                        help='epochs of each run (default: 120)')
+    parser.add_argument('--epochs', type=int, default=30, metavar='N',
+                        help='epochs of each run (default: 30)')
 
 
 def _add_train(parser: ArgumentParser) -> None:
@@ -242,7 +242,7 @@ def _build_parser() -> ArgumentParser:
         ('predict', _add_predict, 'label files with a model'),
         ('score', _add_score, 'score a model on labelled files'),
         ('export', _add_export, 'write a model as ONNX'),
-        ('demo', _add_demo, 'compare source-only and DAS+ on made-up shapes'),
+        ('demo', _add_demo, 'adapt from six meshes to their scans'),
         ('train', _add_train, 'train a config'),
         ('test', _add_test, 'score a checkpoint'),
         ('compare', _add_compare, 'run methods, pairs and seeds into a table'),

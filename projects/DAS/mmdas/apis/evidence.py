@@ -1,6 +1,5 @@
 """What a finished model makes of some source and target clouds."""
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
@@ -8,6 +7,7 @@ from mmengine.dataset import pseudo_collate
 from torch import Tensor
 
 from ..datasets import DomainDataset
+from ..datasets.draws import Draws
 from ..datasets.sampling import fixed_sample
 from ..models import TaskModel, View
 from ..models.features import global_feature
@@ -99,26 +99,13 @@ def _disturbed_sample(model: TaskModel, dataset: DomainDataset) -> Sample:
     return _run(model, view.inputs)
 
 
-def _source_sample(model: TaskModel, dataset: Any) -> Sample:
+def _source_sample(model: TaskModel, dataset: DomainDataset) -> Sample:
     """Predict new draws from a source, as many of each class."""
-    strata = model.task.strata(dataset.labels)
-    known = dataset.labels.reshape(len(dataset), -1).max(1) >= 0
-    groups = [np.flatnonzero(known & (strata == stratum))
-              for stratum in np.unique(strata[known])]
-    count = max(_SOURCE_PER_CLASS, (
-        _SEGMENTED_CLOUDS if model.task.labels_points else _SOURCE_CLOUDS) //
-        len(groups))
-    clouds: list[dict] = []
-    labels = []
-    for group in groups:
-        # Untransformed, a cloud that is drawn twice tells nothing new.
-        most = count if dataset.transforms else min(count, len(group))
-        for index in np.resize(group[fixed_sample(len(group), most)], most):
-            inputs, rows = dataset.draw(index, len(clouds))
-            clouds.append(inputs)
-            labels.append(dataset.drawn_labels(index, rows))
+    draws = Draws(dataset, _SEGMENTED_CLOUDS if model.task.labels_points else
+                  _SOURCE_CLOUDS, _SOURCE_PER_CLASS)
+    clouds = list(map(draws.inputs, range(len(draws))))
     return _run(model, _stacked(model, clouds).inputs.cpu(),
-                torch.from_numpy(np.array(labels)))
+                torch.from_numpy(draws.labels))
 
 
 @dataclass

@@ -1,10 +1,8 @@
 """Gather what the report of a finished run shows."""
 from pathlib import Path
 
-from mmengine.dist import is_main_process
-
 from ..datasets import DomainDataset
-from ..datasets.sampling import fixed_sample
+from ..datasets.draws import Draws
 from ..engine.prediction import Predictions, predict_dataset
 from ..files import output
 from ..models import TaskModel
@@ -13,13 +11,12 @@ from ..visualization.gallery import Gallery
 from ..visualization.predicted import MAP_CLOUDS
 
 
-def _domains(model: TaskModel, source: DomainDataset | None,
+def _domains(model: TaskModel, source: Draws | None,
              target: Predictions) -> dict[str, Predictions]:
-    """Predict as much of the source as is shown; every rank must call this."""
     if not source:
         return dict(Target=target)
-    shown = fixed_sample(len(source), MAP_CLOUDS)
-    return dict(Source=predict_dataset(model, source, shown), Target=target)
+    return dict(Source=predict_dataset(model, source, alone=True),
+                Target=target)
 
 
 def _inner_workings(model: TaskModel, earlier: TaskModel | None,
@@ -28,8 +25,8 @@ def _inner_workings(model: TaskModel, earlier: TaskModel | None,
     """Show the neck and the objectives, each on the backbone it knew."""
     old = (earlier or model).backbone
     return [
-        probes.kept_points(model, old, domains, classes)
-        if probes.has_choice(model) else examples.samples(domains, classes),
+        *([probes.kept_points(model, old, domains, classes)]
+          if probes.has_choice(model) else []),
         *(probes.illustration(
             model, model.backbone if name in model.weights else old, name,
             domains['Target'])
@@ -41,7 +38,7 @@ def _inner_workings(model: TaskModel, earlier: TaskModel | None,
 def write_run_report(path: Path, result: dict, model: TaskModel,
                      earlier: TaskModel | None, source: DomainDataset | None,
                      after: Predictions, before: Predictions | None) -> None:
-    """Write ``report.html``. Every rank must call this; rank 0 writes.
+    """Write ``report.html``.
 
     Args:
         path (Path): Where to write.
@@ -52,19 +49,19 @@ def write_run_report(path: Path, result: dict, model: TaskModel,
         after (Predictions): The final model's output for the target.
         before (Predictions, optional): The earlier model's output.
     """
-    now = _domains(model, source, after)
-    then = _domains(earlier, source, before) if earlier and before else {}
-    if not is_main_process():
-        return
+    drawn = Draws(source, MAP_CLOUDS) if source else None
+    now = _domains(model, drawn, after)
+    then = _domains(earlier, drawn, before) if earlier and before else {}
     # Here, so that importing the package loads no plotting library.
     from ..visualization import figures
     from ..visualization.page import render_page
 
     classes = result['classes']
     target, old_target = now['Target'], then.get('Target')
-    maps = ({'Before phase 2': then, 'After phase 2': now}
+    maps = ({'Before self-training': then, 'After self-training': now}
             if then else {'Final model': now})
     page = render_page(result, target, old_target, [
+        examples.samples(now, classes),
         *examples.labelled_points(target, old_target, classes),
         *figures.class_charts(target, old_target, classes),
         *_inner_workings(model, earlier, now, classes),

@@ -150,7 +150,7 @@ def finish(runner: Runner) -> dict:
         runner.logger.info(result['verdict'])
         for warning in result['warnings']:
             runner.logger.warning(warning)
-    if runner.cfg.get('report', True):
-        write_run_report(folder / 'report.html', result, model, earlier,
-                         pair.source, after, before)
+        if runner.cfg.get('report', True):
+            write_run_report(folder / 'report.html', result, model, earlier,
+                             pair.source, after, before)
     return result

@@ -113,6 +113,10 @@ class DomainDataset(Dataset):
             return self.draw(index, int(index))[0]
         return self._inputs(self.domain.fixed(index))
 
+    def cloud_name(self, index: int) -> str:
+        """Name a cloud's file."""
+        return self.domain.cloud_name(index)
+
     def draw(self, index: int,
              seed: int) -> tuple[dict[str, torch.Tensor], np.ndarray]:
         """Transform a dense cloud and sample it afresh.

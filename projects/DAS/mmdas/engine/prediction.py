@@ -17,7 +17,7 @@ class Predictions:
     """A model's output for n clouds of a dataset.
 
     Attributes:
-        dataset (Dataset): The clouds. If it is a ``DomainDataset``, it also
+        dataset (Dataset): The clouds. A ``DomainDataset`` or ``Draws`` also
             has their names and labels.
         indices (np.ndarray): Which of them were predicted, shape (n,).
         scores (np.ndarray): Probabilities, shape (n, C) or (n, N, C); for
@@ -54,11 +54,11 @@ class Predictions:
 
     def points(self, row: int) -> np.ndarray:
         """Give a cloud, shape (N, 3)."""
-        return self.dataset.domain.points(self.indices[row])
+        return self.dataset.inputs(self.indices[row])['points'].numpy()
 
     def name(self, row: int) -> str:
         """Give a cloud's file name."""
-        return self.dataset.domain.cloud_name(self.indices[row])
+        return self.dataset.cloud_name(self.indices[row])
 
     def softened(self, temperature: float) -> 'Predictions':
         """Give the probabilities of logits divided by a temperature."""

@@ -62,7 +62,7 @@ def draw_circles(figure: Figure, circles: Sequence[dict],
                      min(0.9 * len(circles), 9))
     ticks = spread(len(circles), _MAX_NUMBERED)
     axes.set_xticks(ticks, [str(tick + 1) for tick in ticks])
-    axes.set_xlabel('Circle')
+    axes.set_xlabel('Round')
 
 
 def draw_bars(figure: Figure, after: dict[str, float],
@@ -71,9 +71,9 @@ def draw_bars(figure: Figure, after: dict[str, float],
     figure.set_size_inches(3.8, len(after) * _row_height(len(after)))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 108), xlabel=label,
                            ylim=(len(after) - 0.5, -0.5))
-    series = [(after, colours.BLUE, 'After phase 2')]
+    series = [(after, colours.BLUE, 'After self-training')]
     if before:
-        series.insert(0, (before, GREY, 'Before phase 2'))
+        series.insert(0, (before, GREY, 'Before self-training'))
     thickness = 0.76 / len(series)
     for i, (values, colour, name) in enumerate(series):
         bars = axes.barh(
@@ -120,7 +120,7 @@ def draw_curves(figure: Figure, curves: dict[str, list],
                                              .removeprefix('val/')))
         if circles:
             axes.axvspan(circles[0]['epoch'] + 0.5, last + 0.5, zorder=0,
-                         color='#f1f4f8', label='phase 2')
+                         color='#f1f4f8', label='self-training')
         axes.set(title=title, xlabel='Epoch', xlim=(0.5, last + 0.5))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.grid(axis='y')

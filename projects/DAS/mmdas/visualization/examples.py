@@ -7,7 +7,7 @@ from ..engine.prediction import Predictions
 from ..palette import class_colours
 from . import colours
 from .gallery import Cloud, Gallery
-from .predicted import caption, example_rows
+from .predicted import best_labels, caption, example_rows
 
 
 def part_legend(classes: Sequence[str]) -> list[tuple[str, np.ndarray]]:
@@ -18,15 +18,27 @@ def part_legend(classes: Sequence[str]) -> list[tuple[str, np.ndarray]]:
 
 def samples(domains: dict[str, Predictions],
             classes: Sequence[str]) -> Gallery:
-    """Show a few clouds of each domain, by name."""
+    """Show a few target clouds, each under a source cloud of its class."""
+    target = domains['Target']
+    rows = dict(Target=example_rows(target, 6))
+    if source := domains.get('Source'):
+        wanted = target.task.strata(best_labels(target))[rows['Target']]
+        order = example_rows(source, len(source))
+        strata = source.task.strata(source.truth)[order]
+        # The nth of a class goes with the nth; an unknown one with any.
+        rows['Source'] = np.array([
+            np.roll(order[(strata == stratum) | (stratum not in strata)],
+                    -(wanted[:i] == stratum).sum())[0]
+            for i, stratum in enumerate(wanted)])
     return Gallery(
         'samples', 'The clouds as the model sees them',
-        'Coloured by height. All should stand upright on their floor.', [
+        'Coloured by height.' + bool(source) * ' Above is the source as '
+        'training shows it, and below the target. If the rows differ in pose '
+        'or in what they show, the plan is wrong.', [
             Cloud(clouds.points(row), colours.by_height(clouds.points(row)),
                   caption(clouds, row, name, classes), clouds.name(row))
-            for name, clouds in domains.items()
-            for row in example_rows(clouds, 6)
-        ])
+            for name, clouds in domains.items() for row in rows[name]
+        ], columns=max(2, len(rows['Target'])))
 
 
 def _doubtful(target: Predictions, row: int, classes: Sequence[str]) -> Cloud:
@@ -62,8 +74,8 @@ def labelled_points(after: Predictions, before: Predictions | None,
         return []
     views = {'Truth': after.truth} if (after.truth >= 0).any() else {}
     if before:
-        views['Before phase 2'] = before.labels
-    views['After phase 2' if before else 'Prediction'] = after.labels
+        views['Before self-training'] = before.labels
+    views['After self-training' if before else 'Prediction'] = after.labels
     palette = class_colours(len(classes))
     return [Gallery(
         'parts', 'Parts', 'Target clouds, each point coloured by its part.', [

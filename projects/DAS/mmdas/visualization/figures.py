@@ -88,7 +88,7 @@ def training_charts(result: dict, things: str) -> list[Chart]:
     if circles:
         found.append(Chart(
             'pseudo_labels', 'Pseudo-labels',
-            'Phase 2 runs in rounds, called circles. In each, the model '
+            'Self-training runs in rounds. In each, the model '
             f'labels the target {things} that '
             f'it is sure of ({sum(circles[0]["counts"]):,} in the first, '
             f'{sum(circles[-1]["counts"]):,} in the last) and trains on them. '
@@ -99,7 +99,7 @@ def training_charts(result: dict, things: str) -> list[Chart]:
     if result['curves']:
         text = 'Losses should fall and level off.'
         if circles:
-            text += (' The loss may jump when a circle brings new '
+            text += (' The loss may jump when a round brings new '
                      'pseudo-labels, and a score on the source may fall as '
                      'the model turns to the target.')
         found.append(Chart(

@@ -27,7 +27,7 @@ def render_page(result: dict, after: Predictions, before: Predictions | None,
     Args:
         result (dict): The contents of ``result.json``.
         after (Predictions): The final model's output for the target.
-        before (Predictions, optional): The same before phase 2.
+        before (Predictions, optional): The same before self-training.
         sections (Sequence[Chart | Gallery]): What follows the summary.
     """
     environment = jinja2.Environment(

@@ -17,11 +17,14 @@ def best_labels(clouds: Predictions) -> np.ndarray:
 
 def caption(clouds: Predictions, row: int, domain: str,
             classes: Sequence[str]) -> str:
-    """Name a cloud's domain and class; a guess gets a question mark."""
+    """Name a cloud's domain, its class, and the model's answer if that is
+    another or the only one known."""
     if clouds.task.labels_points:
         return domain
-    guess = '?' if clouds.truth[row] < 0 else ''
-    return f'{domain}: {classes[best_labels(clouds)[row]]}{guess}'
+    truth, answer = clouds.truth[row], clouds.labels[row]
+    said = [classes[truth]] if truth >= 0 else []
+    said += [f'called {classes[answer]}'] * int(answer != truth)
+    return f'{domain}: {", ".join(said)}'
 
 
 def example_rows(clouds: Predictions, count: int) -> np.ndarray:

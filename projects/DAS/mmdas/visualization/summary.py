@@ -17,7 +17,7 @@ _METRICS = {
 
 
 class Tile(NamedTuple):
-    """A headline figure in percent, with its value before phase 2 if any."""
+    """A headline figure in percent, with any value before self-training."""
     name: str
     meaning: str
     value: float
