@@ -42,7 +42,7 @@ _spoilt = [
     ('mit→scape', '6 epochs', dict(epochs=6)),
 ]
 pairs = _sound | {
-    f'{pair}, {fault}': _sound[pair] | dict(epochs=40) | options
+    f'{pair}, {fault}': _sound[pair] | dict(epochs=20) | options
     for pair, fault, options in _spoilt
 }
 rows = {'das-plus': dict()}

@@ -31,7 +31,7 @@ class Draws(Dataset):
         # Untransformed, a cloud that is drawn twice tells nothing new.
         self._clouds = np.concatenate([
             np.resize(chosen := group[fixed_sample(len(group), count)],
-                      count if dataset.transforms else len(chosen))
+                      count if dataset.transform_configs else len(chosen))
             for group in groups])
         self._inputs, rows = zip(*map(dataset.draw, self._clouds,
                                       range(len(self))), strict=True)
