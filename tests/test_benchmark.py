@@ -138,15 +138,14 @@ def test_the_projection_needs_every_step_at_the_published_sizes():
     survey = worker.survey('cpu', Sizes(2, 2, 8, 4), ['float32'])
     counts = survey['published_steps']
     assert counts == dict(daps=100 * 185, adapter=140 * 772, inference=7730)
-    results = [Result(work, 'ours+triton', 0.006) for work in counts]
+    results = [Result(work, 'ours+eager', 0.006) for work in counts]
     results.append(Result('daps', 'ours', 1.0))
     minutes = report.project(results, counts, PUBLISHED)
-    assert minutes == {'ours+triton': pytest.approx(13.431)}
+    assert minutes == {'ours+eager': pytest.approx(13.431)}
     assert not report.project(results, counts, PUBLISHED._replace(points=64))
     text = report.markdown(dict(survey, sizes=PUBLISHED._asdict(), results=[],
-                                same_allocator=False,
                                 projected_minutes=minutes))
-    assert 'A projection' in text and '| ours+triton | 13.4 min |' in text
+    assert 'A projection' in text and '| ours+eager | 13.4 min |' in text
 
 
 def test_a_missing_package_is_the_reason_to_skip(monkeypatch):

@@ -9,9 +9,22 @@ import torch.nn.functional as F
 from mmdet3d.registry import MODELS
 from torch.testing import assert_close
 
+from mmdas import apis
 from mmdas.engine import build_config
 from mmdas.models import AdapterDGCNN, View
-from tests.common import ROOT, SELECT_ALL, TINY, run, words, write_pointda
+from tests.common import (
+    ROOT,
+    SELECT_ALL,
+    TINY,
+    changed,
+    run,
+    save,
+    shape,
+    weights,
+    words,
+    write_pointda,
+)
+from tests.steps import CASES, assert_replayed_as_eager
 from tests.test_models.twins import (
     assert_same_gradients,
     assert_same_statistics,
@@ -26,7 +39,8 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(),
 DEVICE = 'cuda'
 CONFIG = ROOT / 'configs/das/pointda_m2s.py'
 MMDAS = [sys.executable, '-m', 'mmdas']
-SHORT = ['--preset', 'small', '--epochs', 4, *words(TINY | SELECT_ALL)]
+SHORT = ['--preset', 'small', '--epochs', 4, *words(TINY | SELECT_ALL),
+         'train_dataloader.sampler.clouds_per_epoch=36', 'cuda_graphs=True']
 
 
 @pytest.fixture(params=['plain', 'triton'])
@@ -81,16 +95,14 @@ def step_of(workload, contender='ours', clouds=4, points=256):
     return lambda: step(batch)
 
 
-@pytest.mark.parametrize('workload', ['daps', 'daps-amp', 'adapter', 'mlsp'])
-def test_a_step_never_waits_for_the_gpu(workload, kernels):
-    step = step_of(workload)
-    step()
-    torch.cuda.set_sync_debug_mode('error')
-    try:
-        loss = step()
-    finally:
-        torch.cuda.set_sync_debug_mode('default')
-    assert loss.isfinite()
+@pytest.mark.parametrize('case', CASES, ids='-'.join)
+def test_every_step_is_replayed_as_it_runs_and_never_waits(case):
+    assert_replayed_as_eager(case, DEVICE)
+
+
+@pytest.mark.parametrize('method', ['das', 'das-plus', 'mlsp'])
+def test_the_same_in_mixed_precision(method, kernels):
+    assert_replayed_as_eager((method, 'objects', 'dgcnn'), DEVICE, amp=True)
 
 
 @pytest.mark.parametrize('workload, clouds, points', [
@@ -99,10 +111,10 @@ def test_large_steps_run(workload, clouds, points, kernels):
     assert step_of(workload, 'ours', clouds, points)().isfinite()
 
 
-def test_a_replayed_graph_trains_as_the_eager_step_does(kernels):
-    eager = step_of('backbone')
+def test_the_graphed_baseline_trains_as_the_textbook_does():
+    eager = step_of('backbone', 'textbook')
     losses = [eager() for _ in range(8)]
-    replay = as_graph(step_of('backbone', 'ours+graph'))  # After three steps.
+    replay = as_graph(step_of('backbone', 'graphed'))  # After three steps.
     actual = [replay().clone() for _ in range(5)]
     assert_close(actual, losses[3:], rtol=0.02, atol=0)
 
@@ -115,7 +127,7 @@ def finished(folder):
     return result, losses
 
 
-def test_train_with_amp_and_resume(kernels, tmp_path):
+def test_train_with_amp_and_resume(tmp_path):
     command = [*MMDAS, 'train', CONFIG, '--amp', '--data-root',
                write_pointda(tmp_path / 'data'), *SHORT, '--work-dir']
     run(*command, tmp_path / 'whole')
@@ -128,16 +140,41 @@ def test_train_with_amp_and_resume(kernels, tmp_path):
     assert not list(tmp_path.glob('resumed/epoch_1.pth'))
 
 
-def test_adapt(domains, tmp_path):
+def test_a_deterministic_run_resumes_to_the_bit_with_or_without_graphs(
+        tmp_path):
+    command = [*MMDAS, 'train', CONFIG, '--data-root',
+               write_pointda(tmp_path / 'data'), *SHORT,
+               'randomness.deterministic=True']
+    run(*command, '--work-dir', tmp_path / 'whole')
+    run(*command, 'cuda_graphs=False', '--work-dir', tmp_path / 'resumed',
+        '--resume', tmp_path / 'whole/epoch_1.pth')
+    assert not changed(weights(tmp_path / 'whole/model.pth'),
+                       weights(tmp_path / 'resumed/model.pth'))
+
+
+def test_an_adapted_model_answers_alike_on_both_devices_and_exports(
+        domains, tmp_path):
     run(*MMDAS, 'adapt', *domains, '--method', 'das', '--source-up', 'z',
         '--target-up', 'z', *SHORT, '--work-dir', tmp_path / 'run')
     result, _ = finished(tmp_path / 'run')
     assert sum(result['circles'][0]['counts']) == result['clouds']['target']
+    model, cloud = tmp_path / 'run/model.pth', tmp_path / 'cloud.npy'
+    save(cloud, shape(1))
+    assert all(x.is_cpu for x in weights(model).values())
+    here, there = (
+        apis.CloudInferencer(model, device)(cloud)['predictions'][0]['scores']
+        for device in ('cpu', DEVICE))
+    assert here == pytest.approx(there, abs=1e-3)
+    apis.export(model, tmp_path / 'onnx')
+    assert (tmp_path / 'onnx/model.onnx').is_file()
 
 
-@pytest.mark.skipif(torch.cuda.device_count() < 2, reason='needs two GPUs')
-def test_two_gpus_with_sync_bn(tmp_path):
-    run(ROOT / 'tools/dist_train.sh', CONFIG, 2, '--sync_bn', '--amp',
-        '--data-root', write_pointda(tmp_path / 'data'), *SHORT, '--work-dir',
+@pytest.mark.parametrize('gpus', [1, 2])
+@pytest.mark.parametrize('options', [[], ['--sync_bn', '--amp']], ids=str)
+def test_torchrun_with_nccl(gpus, options, tmp_path):
+    if torch.cuda.device_count() < gpus:
+        pytest.skip(f'needs {gpus} GPUs')
+    run(ROOT / 'tools/dist_train.sh', CONFIG, gpus, *options, '--data-root',
+        write_pointda(tmp_path / 'data'), *SHORT, '--work-dir',
         tmp_path / 'run')
-    assert finished(tmp_path / 'run')[0]['processes'] == 2
+    assert finished(tmp_path / 'run')[0]['processes'] == gpus

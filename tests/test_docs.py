@@ -38,7 +38,7 @@ ELSEWHERE = {
     r'mmdas data download': 'test_download.py, from a local server',
     r'tools/\w+\.sh': 'test_tools.py runs the launchers',
     r'sbatch ': 'test_tools.py runs the script, with no cluster',
-    r'python (-m pytest|tools/(benchmark|latency)\.py)': 'they are checks',
+    r'python (-m pytest|tools/(benchmark|latency|pack)\.py)': 'they are tools',
     r'.* (DATA|stress)\b': 'they need the real shapes',
 }
 

@@ -1,10 +1,9 @@
-"""Measure MMDAS against three baselines, and print a Markdown table.
+"""Measure MMDAS against baselines, and print a Markdown table.
 
 The baselines are the textbook network, the same with its backbone under
-torch.compile, and the same with PyTorch Geometric's EdgeConv. Each contender
-gets a fresh process, the same weights, clouds and optimizer, and one
-untimed step before the timed ones. Ours tells malloc to keep freed memory, as
-its training does; the baselines do so only with --same-allocator.
+torch.compile, the same with PyTorch Geometric's EdgeConv and, on a GPU, the
+same as one CUDA graph. Each contender gets a fresh process, the same weights,
+clouds, optimizer and setting of malloc, and untimed steps before the timed.
 """
 import json
 import sys
@@ -36,7 +35,7 @@ def parse_args() -> Namespace:
     parser = ArgumentParser(description=__doc__)
     add = parser.add_argument
     add('--workloads', nargs='+', choices=WORKLOADS, default=list(WORKLOADS))
-    add('--baselines', nargs='*', choices=BASELINES, default=list(BASELINES))
+    add('--baselines', nargs='*', choices=BASELINES)
     add('--device', choices=OURS, default='cpu')
     add('--batch', type=_count, default=PUBLISHED.batch, help='clouds a step')
     add('--pair-batch', type=_count,
@@ -48,13 +47,15 @@ def parse_args() -> Namespace:
         help='the most steps to time (default: 9 on the CPU, 30 on a GPU)')
     add('--seconds', type=float, default=10,
         help='start no further timed step after so many seconds of them')
-    add('--same-allocator', action='store_true',
-        help='give the baselines our setting of malloc too')
     add('--json', type=Path, metavar='FILE', help='also write the run here')
     add('--start-method', choices=['forkserver', 'spawn'],
         default='forkserver', help='spawn is slower, but forks nothing')
     args = parser.parse_args()
     on_gpu = args.device == 'cuda'
+    if args.baselines is None:
+        args.baselines = [b for b in BASELINES if on_gpu or b != 'graphed']
+    if 'graphed' in args.baselines and not on_gpu:
+        parser.error('--baselines graphed needs --device cuda')
     args.repeats = args.repeats or (30 if on_gpu else 9)
     pair = args.pair_batch or max(2, args.batch // (1 if on_gpu else 3))
     args.sizes = Sizes(args.batch, pair, args.points, args.k)
@@ -71,8 +72,7 @@ def list_jobs(args: Namespace) -> list[Job]:
         pairs += [(against, baseline) for baseline in args.baselines]
         pairs += [(name, ours) for ours in OURS[args.device]]
     return [
-        Job(*pair, args.device, args.sizes, args.repeats, args.seconds,
-            args.same_allocator)
+        Job(*pair, args.device, args.sizes, args.repeats, args.seconds)
         for pair in dict.fromkeys(pairs)
     ]
 
@@ -102,7 +102,6 @@ def main() -> None:
     results = [run_job(job, processes) for job in list_jobs(args)]
     run.update(
         device=args.device,
-        same_allocator=args.same_allocator,
         sizes=args.sizes._asdict(),
         results=[report.compare(r, results, run['ceilings']) for r in results],
         projected_minutes=report.project(results, run['published_steps'],

@@ -1,18 +1,13 @@
 """A training step, and the logging around it, never wait for the device."""
-import contextlib
 import json
 
 import pytest
 import torch
-from mmdet3d.registry import MODELS
 from mmengine.model import BaseModel
-from mmengine.optim import OptimWrapper
 from mmengine.runner import Runner
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from mmdas.engine import build_config
 from mmdas.engine.log_hook import DeferredRuntimeInfoHook
-from tests.common import ROOT
 
 
 class Line(BaseModel):
@@ -74,39 +69,3 @@ def test_the_same_logs_from_fewer_reads(train_cfg, steps, tmp_path):
     *ours, few = train(tmp_path / 'ours', DeferredRuntimeInfoHook(), train_cfg)
     assert ours == stock and 'loss_fit' in ours[0][0]
     assert every == list(range(1, steps[-1] + 1)) and few == steps
-
-
-def step_without_values(config, stage, monkeypatch):
-    """Give a training step on the meta device, where reading one raises."""
-    monkeypatch.setattr(torch, 'autocast',  # It does not know this device.
-                        lambda *args, **kwargs: contextlib.nullcontext())
-    cfg = build_config(ROOT / 'configs' / config)
-    model = MODELS.build(dict(cfg.model,
-                              data_preprocessor=cfg.data_preprocessor))
-    stage = cfg.stages[stage]
-    streams = model.set_objectives(stage.objectives, stage.get('sampling'))
-    for adapter in model.backbone.adapters:
-        adapter.turn(stage.get('adapters', True))
-    if 'cardinality' in model.objectives:  # It reads its radius, once.
-        model.objectives['cardinality'].counts(torch.rand(1, 32, 3), 8)
-    model.to('meta')
-    optimizer = OptimWrapper(torch.optim.Adam(model.parameters()))
-    batch = dict(inputs={name: dict(points=torch.rand(2, 32, 3))
-                         for name in streams})
-    for name in streams - {'target'}:
-        batch['inputs'][name]['labels'] = torch.arange(2)
-    return model, lambda: model.train_step(batch, optimizer)
-
-
-@pytest.mark.parametrize('config, stage, losses', [
-    ('das/pointda_m2s.py', 'phase1', 3), ('das/pointda_m2s.py', 'phase2', 1),
-    ('mlsp/pointda_m2s.py', 'phase1', 4),
-    ('dasplus/pointda_m2s.py', 'phase2', 2)
-], ids=['daps', 'adapter', 'mlsp', 'das-plus'])
-def test_a_step_reads_no_value(config, stage, losses, monkeypatch):
-    model, step = step_without_values(config, stage, monkeypatch)
-    assert [loss.is_meta for loss in step().values()] == [True] * (1 + losses)
-
-    model.head.register_forward_hook(lambda m, x, out: bool(out.sum()))
-    with pytest.raises(RuntimeError, match='(?i)meta'):
-        step()

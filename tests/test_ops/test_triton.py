@@ -76,6 +76,11 @@ class TestKernels:
         x = clouds(2, n, c) + 100
         assert_nearest(x, ops.knn(x, k))
 
+    def test_knn_in_blocks_of_queries(self, monkeypatch):
+        monkeypatch.setattr(plain, 'block_size', lambda x: 2 * 23 * 10)
+        x = clouds(2, 23, 5)
+        assert_nearest(x, ops.knn(x, 4))
+
     def test_knn_when_most_points_coincide(self):
         x = clouds(1, 5, 3).repeat(1, 14, 1)
         assert_nearest(x, ops.knn(x, 17))
@@ -216,9 +221,10 @@ def bodies_on(device):
 
 
 @needs_triton
-def test_triton_is_for_cuda_alone_and_only_when_asked(monkeypatch):
+def test_triton_is_for_cuda_alone(monkeypatch):
     from mmdas.ops import cuda
     monkeypatch.delenv('MMDAS_KERNELS', raising=False)
+    monkeypatch.setattr(primitives, '_triton_obstacle', lambda device: None)
     assert bodies_on('cuda') is plain and not LOADED_BY_IMPORT
     monkeypatch.setenv('MMDAS_KERNELS', 'triton')
     assert list(map(bodies_on, ['cuda', 'cpu', 'meta'])) == [cuda, cpu, plain]
@@ -227,15 +233,16 @@ def test_triton_is_for_cuda_alone_and_only_when_asked(monkeypatch):
     assert bodies_on('cuda') is plain
 
 
-@pytest.mark.parametrize('name, message', [
-    ('fast', "MMDAS_KERNELS=fast must be 'plain' or 'triton'"),
-    ('triton', 'cannot be loaded.*Install the triton')])
-def test_kernels_that_cannot_be_had_say_why(name, message, monkeypatch):
-    monkeypatch.setenv('MMDAS_KERNELS', name)
+def test_kernels_that_cannot_be_had_say_why(monkeypatch):
     monkeypatch.setitem(sys.modules, 'triton', None)
     monkeypatch.delitem(sys.modules, 'mmdas.ops.cuda', raising=False)
-    with pytest.raises(MMDASError, match=message):
-        bodies_on('cuda')
+    monkeypatch.setattr(primitives, '_triton_obstacle',
+                        primitives._triton_obstacle.__wrapped__)
+    for name, message in dict(fast="=fast must be 'plain' or 'triton'",
+                              triton='cannot run.*Install').items():
+        monkeypatch.setenv('MMDAS_KERNELS', name)
+        with pytest.raises(MMDASError, match=message):
+            bodies_on('cuda')
 
 
 def test_plain_edges_come_in_blocks_with_the_same_results(monkeypatch):

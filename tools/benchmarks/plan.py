@@ -28,10 +28,10 @@ WORKLOADS = {
     'mlsp': Workload('MLSP step, labels included', 'mlsp/pointda_m2s.py',
                      'phase1', paired=True),
 }
-BASELINES = ('textbook', 'compiled', 'pyg')
+BASELINES = ('textbook', 'graphed', 'compiled', 'pyg')
 OURS = {
     'cpu': ('ours', ),
-    'cuda': ('ours', 'ours+triton', 'ours+graph', 'ours+triton+graph'),
+    'cuda': ('ours', 'ours+plain', 'ours+eager'),
 }
 
 
@@ -60,7 +60,6 @@ class Job:
     sizes: Sizes
     repeats: int
     seconds: float
-    same_allocator: bool = False
 
     def uses(self, part: str) -> bool:
         """Whether the contender's name has this part."""
@@ -68,11 +67,12 @@ class Job:
 
     def obstacle(self) -> str | None:
         """Give the reason why it cannot run here, if there is one."""
-        for part, package in dict(pyg='torch_geometric',
-                                  triton='triton').items():
-            if self.uses(part) and not find_spec(package):
-                return f'{package} is not installed'
-        if self.uses('graph') and self.workload == 'mlsp':
+        if self.uses('pyg') and not find_spec('torch_geometric'):
+            return 'torch_geometric is not installed'
+        if (self.device == 'cuda' and self.uses('ours')
+                and not self.uses('plain') and not find_spec('triton')):
+            return 'triton is not installed'
+        if self.uses('graphed') and self.workload == 'mlsp':
             return "mixup's shapes change at every step, and a graph's cannot"
         return None
 

@@ -84,8 +84,7 @@ def markdown(run: dict) -> str:
         '- {batch} clouds ({pair_batch} + {pair_batch} where both domains '
         'take part) of {points} points, k = {k}.'.format(**run['sizes']),
         '- Times are medians. Memory is the growth of the peak over the '
-        'state before the first step. Baselines run in float32, with '
-        f'{"our" if run["same_allocator"] else "the stock"} malloc setting.',
+        'state before the first step. Baselines run in float32.',
         f'- Matrix-product ceiling: {ceilings}.',
         f'- {run["hardware"]}.',
         f'- {run["versions"]}.',

@@ -13,6 +13,7 @@ from mmdas.engine import build_config
 from mmdas.engine.config_files import CONFIGS
 from mmdas.engine.stages import parse_stages
 from mmdas.models import View
+from mmdas.models.replay import Replay
 
 from . import textbook, textbook_mlsp
 from .plan import WORKLOADS, Job
@@ -56,6 +57,8 @@ def build_model(job: Job) -> Any:
     if not job.uses('ours'):
         twins = dict(daps=textbook.DAPS, mlsp=textbook_mlsp.MLSP)
         model = twins.get(job.workload, textbook.Classifier)(model)
+    elif job.device == 'cuda' and not job.uses('eager'):
+        model.replay = Replay()
     if job.uses('pyg'):
         from . import textbook_pyg
         textbook_pyg.convert(model)
@@ -88,7 +91,7 @@ def build_step(job: Job) -> Callable[[Batch], Tensor]:
         return torch.no_grad()(lambda batch: model(batch.source))
     options = dict(_config(job).optim_wrapper.optimizer)
     optimizer = getattr(torch.optim, options.pop('type'))(
-        model.parameters(), capturable=job.uses('graph'), **options)
+        model.parameters(), capturable=job.uses('graphed'), **options)
     amp = WORKLOADS[job.workload].amp
 
     def step(batch: Batch) -> Tensor:

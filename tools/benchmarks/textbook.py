@@ -22,7 +22,8 @@ def knn(x: Tensor, k: int) -> Tensor:
 def edge_features(x: Tensor, index: Tensor) -> Tensor:
     """(B, C, N) and (B, N, k) -> [x_j - x_i, x_i] as (B, 2C, N, k)."""
     x = x.transpose(1, 2)
-    neighbours = x[torch.arange(len(x))[:, None, None], index.long()]
+    clouds = torch.arange(len(x), device=x.device)
+    neighbours = x[clouds[:, None, None], index.long()]
     centres = x[:, :, None].expand_as(neighbours)
     edges = torch.cat([neighbours - centres, centres], dim=3)
     return edges.permute(0, 3, 1, 2).contiguous()
@@ -81,7 +82,8 @@ class TNet(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         code = self.embedding(self.edge_conv(x, knn(x, self.k))).amax(2)
-        return (self.layers(code).view(-1, 3, 3) + torch.eye(3).to(x)) @ x
+        identity = torch.eye(3, dtype=x.dtype, device=x.device)
+        return (self.layers(code).view(-1, 3, 3) + identity) @ x
 
 
 class DGCNN(nn.Module):
@@ -182,7 +184,7 @@ class DAPS(nn.Module):
         whole = F.normalize(self.global_projector(code), dim=1)
         scores: Any = sum((x * whole[:, :, None]).sum(1) for x in local)
         best = scores.topk(int(points.size(1) * self.ratio)).indices
-        kept = points[torch.arange(len(points))[:, None], best]
+        kept = points.gather(1, best[..., None].expand(-1, -1, 3))
         return code, g2l(local, whole, self.scale), kept
 
     def forward(self, source: Tensor, labels: Tensor,

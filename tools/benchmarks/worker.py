@@ -45,9 +45,8 @@ def survey(device: str, sizes: Sizes, dtypes: list[str]) -> dict:
 
 def measure(job: Job) -> Result:
     """Time a job's step, and see how far it raises the peak memory."""
-    os.environ['MMDAS_KERNELS'] = 'triton' if job.uses('triton') else 'plain'
-    if job.uses('ours') or job.same_allocator:
-        keep_freed_memory()
+    os.environ['MMDAS_KERNELS'] = 'plain' if job.uses('plain') else 'triton'
+    keep_freed_memory()
     sizes, device = job.sizes, job.device
     clouds = (sizes.pair_batch
               if WORKLOADS[job.workload].paired else sizes.batch)
@@ -60,15 +59,20 @@ def measure(job: Job) -> Result:
     machine.reset_peak_memory(device)
     before = machine.peak_memory(device)
     eager = partial(on_batch, batch)
-    step = as_graph(eager) if job.uses('graph') else eager
-    if not step().isfinite().all():
-        raise RuntimeError('the step gives values that are not finite')
+    step = as_graph(eager) if job.uses('graphed') else eager
+    for _ in range(4 if device == 'cuda' else 1):  # Ours records its third.
+        if not step().isfinite().all():
+            raise RuntimeError('the step gives values that are not finite')
     times: list[float] = []
     while not times or len(times) < job.repeats and sum(times) < job.seconds:
         times.append(machine.timed(step, device))
     after = machine.peak_memory(device)
 
+    del step, eager, on_batch
+    # A fresh model, because the products in a CUDA graph cannot be counted.
+    flops = (count_flops(partial(build_step(job), batch))
+             if job.uses('ours') else None)
     return Result(
         job.workload, job.contender, statistics.median(times), len(times),
         memory=after - before if after and before else None,
-        flops=count_flops(eager) if job.uses('ours') else None)
+        flops=flops)

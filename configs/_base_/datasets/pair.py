@@ -1,5 +1,5 @@
-# What all data configs share. The clouds are in memory and are augmented on
-# the device, so loader workers would only add overhead.
+# What all data configs share. Training on a GPU gets loader workers unless
+# `num_workers` is set; on the CPU they would take the network's cores.
 task = 'classification'
 data_preprocessor = dict(
     type='CloudPreprocessor',
@@ -10,7 +10,6 @@ data_preprocessor = dict(
 
 train_dataloader = dict(
     batch_size=18,
-    num_workers=0,
     sampler=dict(type='StreamSampler'),
     dataset=dict(type='DomainPairDataset', num_points=1024))
 val_dataloader = dict(

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import torch
 import torch.distributed as dist
@@ -20,7 +21,10 @@ from mmengine.runner.checkpoint import load_state_dict
 
 from ..errors import MMDASError
 from ..files import output
+from ..models import TaskModel
+from ..models.replay import Replay
 from .device import on_gpu, use_device
+from .loading import with_workers
 from .model_file import read_weights
 from .ranks import on_rank_zero, unwrap
 
@@ -34,7 +38,26 @@ _RANK_VARIABLES = dict(
 
 
 class _Runner(Runner):
-    """The stock Runner, but for how it saves its config and opens weights."""
+    """The stock Runner, but for how it saves its config and opens weights,
+    and how it keeps a GPU busy."""
+
+    @staticmethod
+    def build_dataloader(dataloader: Any, *args: Any, **kwargs: Any) -> Any:
+        if on_gpu() and isinstance(dataloader, dict):
+            dataloader = with_workers(dataloader)
+        return Runner.build_dataloader(dataloader, *args, **kwargs)
+
+    def train(self) -> torch.nn.Module:
+        model = unwrap(self.model)
+        if (on_gpu() and isinstance(model, TaskModel)
+                and self.cfg.get('cuda_graphs')):
+            model.replay = Replay()
+        try:
+            return super().train()
+        finally:  # Free the recording's memory, and end the workers.
+            model.replay = None
+            if hasattr(self._train_loop, 'dataloader'):
+                self._train_loop.dataloader._iterator = None
 
     @master_only
     def dump_config(self) -> None:

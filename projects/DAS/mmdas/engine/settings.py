@@ -18,7 +18,7 @@ READ = frozenset(inspect.signature(Runner).parameters) - {'cfg'} | {
     'activation_checkpointing', 'compile', 'efficient_conv_bn_eval',
     'find_unused_parameters', 'model_wrapper_cfg', 'sync_bn', 'device',
     'domains', 'fields', 'init_from', 'num_points', 'quiet', 'report',
-    'stages', 'start_from', 'streams'
+    'cuda_graphs', 'stages', 'start_from', 'streams'
 }
 _OF_THE_DATA = ('num_points', 'fields', 'streams', 'domains')
 # Settings of the whole run, and what a stage has in their place.

@@ -202,6 +202,8 @@ class PointMixup(nn.Module):
     ``partner_labels`` (B,).
     """
 
+    varies = True
+
     def forward(self, view: View) -> View:
         share, first, second = _two_shares(view)
         partner = torch.randperm(len(view.points), device=view.points.device)
@@ -219,6 +221,8 @@ class RotationMixup(nn.Module):
 
     Truth: the first's ``share``, and the quarter ``turns`` (B, 2).
     """
+
+    varies = True
 
     def forward(self, view: View) -> View:
         share, first, second = _two_shares(view)

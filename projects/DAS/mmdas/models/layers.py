@@ -161,18 +161,21 @@ class Adapter(nn.Module):
         return self.up(self.hidden(x))
 
 
-@contextmanager
-def unrecorded_statistics(module: nn.Module) -> Iterator[None]:
-    """Keep a module's batch norms from updating their running statistics."""
-    # This runs at every pass, and `modules()` would spell out each name. No
-    # list is kept, since converting to SyncBatchNorm replaces the norms.
-    norms: list[dict] = []
+def modules_of(module: nn.Module) -> Iterator[nn.Module]:
+    """As ``modules()``, without its cost of spelling out each name."""
     waiting: list[nn.Module | None] = [module]
     while waiting:
         if (part := waiting.pop()) is not None:
             waiting += part._modules.values()
-            if vars(part).get('track_running_stats'):
-                norms.append(vars(part))
+            yield part
+
+
+@contextmanager
+def unrecorded_statistics(module: nn.Module) -> Iterator[None]:
+    """Keep a module's batch norms from updating their running statistics."""
+    # No list is kept, since converting to SyncBatchNorm replaces the norms.
+    norms = [vars(part) for part in modules_of(module)
+             if vars(part).get('track_running_stats')]
     for norm in norms:
         norm['track_running_stats'] = False
     try:

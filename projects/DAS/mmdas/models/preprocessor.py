@@ -30,9 +30,10 @@ class CloudPreprocessor(BaseDataPreprocessor):
         if not isinstance(batch, Tensor):
             batch = (torch.stack(batch) if isinstance(batch[0], Tensor) else
                      torch.from_numpy(np.array(batch)))
-        # Only CUDA keeps a temporary alive until it has been copied.
-        return batch.to(self.device, dtype,
-                        non_blocking=self.device.type == 'cuda')
+        # From pinned memory, the copy does not wait for the GPU's queue.
+        if to_gpu := self.device.type == 'cuda' and batch.is_cpu:
+            batch = batch.to(dtype).pin_memory()
+        return batch.to(self.device, dtype, non_blocking=to_gpu)
 
     def view(self, batch: dict) -> View:
         """Stack a collated batch of one stream."""

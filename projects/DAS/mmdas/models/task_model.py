@@ -20,6 +20,7 @@ from .build import build_part, part_class
 from .features import global_feature
 from .layers import unrecorded_statistics
 from .objectives import Objective
+from .replay import Replay
 from .view import View
 
 
@@ -93,6 +94,8 @@ class TaskModel(BaseModel):
         self.progress = 0.0
         #: A factor on every objective's weight.
         self.loss_scale = 1.0
+        #: Set by the runner on a GPU, to train through CUDA graphs.
+        self.replay: Replay | None = None
 
     def set_objectives(self, weights: dict[str, float],
                        sampling: bool) -> set[str]:
@@ -209,7 +212,8 @@ class TaskModel(BaseModel):
                 mode: str = 'tensor') -> dict | list | Tensor:
         """Give logits, losses or samples, as MMEngine's ``mode`` asks."""
         if mode == 'loss':
-            return self.loss(inputs)
+            return (self.replay(self, inputs) if self.replay else
+                    self.loss(inputs))
         if mode == 'predict':
             return self.predict(inputs, data_samples)
         return self.head(self.extract_feat(inputs))

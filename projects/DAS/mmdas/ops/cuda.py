@@ -13,7 +13,7 @@ from . import plain
 from . import triton_kernels as kernels
 
 _TILE = 2048  # Values that one program handles at once.
-_MOST_IN_REGISTERS = 16384  # Points of a cloud, in farthest point sampling.
+_MOST_IN_REGISTERS = 16384  # Points of a cloud that one program can hold.
 
 
 def _launch(kernel: Any, grid: tuple[int, ...], *args: Tensor | int,
@@ -40,13 +40,18 @@ def _over_edges(kernel: Any, x: Tensor, index: Tensor, *outs: Tensor) -> None:
 
 
 def knn(x: Tensor, k: int) -> Tensor:
-    if x.dtype != torch.float32:  # Not every Triton has a float64 product.
+    clouds, n, _ = x.shape
+    if x.dtype != torch.float32 or n > _MOST_IN_REGISTERS:
         return plain.knn(x, k)
-    (clouds, n, channels), rows = x.shape, 32
     out = x.new_empty(clouds, n, k, dtype=torch.int32)
-    _launch(kernels.knn, (clouds * cdiv(n, rows), ), x,
-            x.square().sum(-1) * -0.5, out, n, C=channels, K=k,
-            SLOTS=next_power_of_2(k), ROWS=rows, TILE=_TILE // rows, DEPTH=16)
+    squares, size = x.square().sum(-1), next_power_of_2(n)
+    step = max(1, plain.block_size(x) // (clouds * n))
+    for first in range(0, n, step):
+        products = x[:, first:first + step] @ x.mT
+        m = products.size(1)
+        _launch(kernels.smallest_distances, (clouds * m, ), products, squares,
+                out, m, n, first, K=k, SIZE=size,
+                num_warps=max(size // 1024, 1))
     return out
 
 

@@ -1,5 +1,6 @@
 """The few functions that have a tuned body per device."""
 import os
+from functools import cache
 from importlib import import_module
 from types import ModuleType
 
@@ -11,31 +12,42 @@ from . import cpu, plain
 from .precision import full_precision
 
 MAX_NEIGHBOURS = 256  # The winning neighbour is remembered in one byte.
-CUDA_KERNELS = 'plain'  # The Triton bodies have yet to run on a GPU.
 
 
-def _cuda_bodies() -> ModuleType:
+@cache
+def _triton_obstacle(device: torch.device) -> str | None:
+    """Try a kernel: Triton may be absent, too old for the kernels, too new
+    for the GPU, or without the C compiler that it builds its launchers with.
+    """
+    try:
+        import_module('.cuda', __package__).knn(
+            torch.zeros(1, 16, 3, dtype=torch.float32, device=device), 4)
+    except Exception as error:
+        return f'{type(error).__name__}: {error}'.strip().splitlines()[0]
+    return None
+
+
+def _cuda_bodies(device: torch.device) -> ModuleType:
     """Give the bodies that the environment variable MMDAS_KERNELS names."""
-    name = os.environ.get('MMDAS_KERNELS') or CUDA_KERNELS
+    name = os.environ.get('MMDAS_KERNELS') or 'plain'
     if name not in ('plain', 'triton'):
         raise MMDASError(f"MMDAS_KERNELS={name} must be 'plain' or 'triton'.")
     # The Triton bodies add atomically, in an order that varies.
     if name == 'plain' or torch.are_deterministic_algorithms_enabled():
         return plain
-    try:
-        return import_module('.cuda', __package__)
-    except ImportError as error:
+    if obstacle := _triton_obstacle(device):
         raise MMDASError(
-            f'The Triton kernels cannot be loaded: {error}. Install the '
-            'triton that goes with your torch, or set MMDAS_KERNELS=plain.'
-        ) from error
+            f'The Triton kernels cannot run ({obstacle}). Install a C '
+            'compiler and the triton that goes with your torch, or set '
+            'MMDAS_KERNELS=plain.')
+    return import_module('.cuda', __package__)
 
 
 def _bodies(x: Tensor) -> ModuleType:
     if torch.jit.is_tracing():
         return plain
     if x.device.type == 'cuda':
-        return _cuda_bodies()
+        return _cuda_bodies(x.device)
     return cpu if x.device.type == 'cpu' else plain
 
 

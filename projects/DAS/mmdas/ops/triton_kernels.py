@@ -28,48 +28,38 @@ def _cloud_span(n: tl.tensor, SIZE: tl.constexpr) -> tuple:
     return program // blocks, program % blocks * SIZE + tl.arange(0, SIZE)
 
 
-@_kernel('n')
-def knn(x: tl.tensor, bias: tl.tensor, out: tl.tensor, n: tl.tensor,
-        C: tl.constexpr, K: tl.constexpr, SLOTS: tl.constexpr,
-        ROWS: tl.constexpr, TILE: tl.constexpr, DEPTH: tl.constexpr) -> None:
-    """Write each query's K largest ``x_i · x_j + bias_j``.
+@_kernel('m', 'n', 'first')
+def smallest_distances(products: tl.tensor, squares: tl.tensor,
+                       out: tl.tensor, m: tl.tensor, n: tl.tensor,
+                       first: tl.tensor, K: tl.constexpr,
+                       SIZE: tl.constexpr) -> None:
+    """Write the K points nearest one of a cloud's m queries, which start at
+    its point ``first``, from their products with it.
 
-    Scores exist one tile at a time. While a tile's best beats the worst that
-    a query holds, it takes that slot; later tiles have few such scores.
+    Floats from zero up compare as their bits do, so the distance that K
+    points lie below is found bit by bit, with the row in registers.
     """
-    cloud, i = _cloud_span(n, ROWS)
-    x += cloud * n * C
-    slots, columns = tl.arange(0, SLOTS)[None, :], tl.arange(0, TILE)
-    found = tl.zeros((ROWS, SLOTS), tl.int32)
-    # Spare slots are never the worst.
-    held = tl.where(found + slots < K, -float('inf'), float('inf'))
-    for first in range(0, n, TILE):
-        j = first + columns
-        scores = tl.zeros((ROWS, TILE), tl.float32)
-        for channel in range(0, C, DEPTH):
-            c = channel + tl.arange(0, DEPTH)
-            queries = tl.load(x + i[:, None] * C + c[None, :],
-                              (i < n)[:, None] & (c < C)[None, :], 0.0)
-            points = tl.load(x + j[None, :] * C + c[:, None],
-                             (j < n)[None, :] & (c < C)[:, None], 0.0)
-            scores = tl.dot(queries, points, scores, input_precision='ieee')
-        scores += tl.load(bias + cloud * n + j, j < n, 0.0)[None, :]
-        # Even a NaN beats an empty slot, so the indices are always distinct.
-        scores = tl.where(scores > -3e38, scores, -3e38)
-        scores = tl.where((i < n)[:, None] & (j < n)[None, :], scores,
-                          -float('inf'))
-        top, column = tl.max(scores, 1, return_indices=True)
-        worst, slot = tl.min(held, 1, return_indices=True)
-        while tl.max((top > worst).to(tl.int32), 0) > 0:
-            swap = (top > worst)[:, None] & (slots == slot[:, None])
-            held = tl.where(swap, top[:, None], held)
-            found = tl.where(swap, first + column[:, None], found)
-            scores = tl.where(columns[None, :] == column[:, None],
-                              -float('inf'), scores)
-            top, column = tl.max(scores, 1, return_indices=True)
-            worst, slot = tl.min(held, 1, return_indices=True)
-    tl.store(out + (cloud * n + i)[:, None] * K + slots, found,
-             (i < n)[:, None] & (slots < K))
+    row, j = tl.program_id(0).to(tl.int64), tl.arange(0, SIZE)
+    squares += row // m * n
+    i = first + row % m
+    squared = (tl.load(squares + i) + tl.load(squares + j, j < n) -
+               2 * tl.load(products + row * n + j, j < n))
+    # Even a NaN is nearer than the padding, so the indices are distinct.
+    squared = tl.where(squared < 3e38, tl.abs(squared), 3e38)
+    bits = tl.where(j < n, squared, float('inf')).to(tl.int32, bitcast=True)
+    limit, below = tl.zeros((), tl.int32), tl.zeros((), tl.int32)
+    bit = tl.full((), 1 << 30, tl.int32)
+    while (below < K) & (bit > 0):
+        count = tl.sum((bits < (limit | bit)).to(tl.int32), 0)
+        limit = tl.where(count <= K, limit | bit, limit)
+        below = tl.where(count <= K, count, below)
+        bit = bit >> 1
+    chosen = bits < limit
+    if below < K:  # The first of the points at that distance fill the rest.
+        tied = bits == limit
+        chosen |= tied & (tl.cumsum(tied.to(tl.int32), 0) <= K - below)
+    slot = tl.cumsum(chosen.to(tl.int32), 0) - 1
+    tl.store(out + (row // m * n + i) * K + slot, j, chosen)
 
 
 @triton.jit

@@ -21,6 +21,7 @@ class DomainObjective(Objective):
     """
 
     streams = ('source', 'target')
+    varies = True
 
     def forward(self, model: Model, views: list[View]) -> Tensor:
         codes = [global_feature(view.feats) for view in views]

@@ -31,6 +31,8 @@ class DiscrepancyObjective(Objective):
     """−mean|p₁ − p₂|: the classifiers learn to disagree on the target, and
     the backbone, by a gradient times −sin(π/2·t), to make them agree."""
 
+    varies = True
+
     def loss(self, model: Model, view: View) -> Tensor:
         code = ops.reverse_gradient(global_feature(view.feats),
                                     math.sin(math.pi / 2 * model.progress))
