@@ -1,19 +1,29 @@
 """Estimate a model's accuracy on the target, without the target's labels.
 
-No one sign can be trusted: a model can be sure, steady and wrong. Each sign
-here fails in its own way, so the estimate is the lowest of them.
+No one sign can be trusted: a model can be sure, steady and wrong. So what the
+model says of itself is capped by the source and by a second model, and is
+withheld where the target is not what the source prepared it for.
 """
 from dataclasses import dataclass
 
 import numpy as np
+import torch
+from torch import Tensor
 
+from ..datasets.preprocess import UP_AXES
 from ..evaluation import label_free
-from ..models.gauge import outline
+from ..models.gauge import OUTLINE_SHRINKAGE, outlier_factor, outline, remember
 from .evidence import Evidence, Sample
 
-_FEWEST_CLOUDS = 30
+_FEWEST_CLOUDS, _FEWEST_FOR_FOREST = 30, 4
 # Neighbours agree more often among more clouds, so the number is fixed.
 _CLOUDS_PER_CLASS = 50
+_OWN = ('consistency', 'confidence')
+# Of the target's median outlier factor among the source's outlines: the most
+# that it may be, and what another axis or scale must take from it.
+_FAR, _MENDED = 0.45, 0.06
+_COMPARED = 150
+_SCALES = (2.5, 3.3, 10, 25, 100, 1000)
 
 
 @dataclass
@@ -36,7 +46,9 @@ class Estimate:
     @property
     def accuracy(self) -> float:
         """The best guess, from 0 to 1, even where it is withheld."""
-        return self.signs[self.weakest]
+        own = [x for name, x in self.signs.items() if name in _OWN]
+        return min([float(np.mean(own)), *(
+            x for name, x in self.signs.items() if name not in _OWN)])
 
     def entries(self) -> dict:
         """Give the entries of ``result.json``, in percent."""
@@ -65,29 +77,57 @@ def _by_source(target: Sample, source: Sample) -> dict[str, float]:
     weights = label_free.mix_weights(labels, answers)
     signs = dict(source=float(np.average(source.answers.numpy() == labels,
                                          weights=weights)))
-    if answers.ndim == 1:
+    if answers.ndim == 1 and len(labels) >= _FEWEST_FOR_FOREST * len(
+            np.unique(labels)):
         signs['forest'] = label_free.forest_agreement(
             outline(target.points).numpy(), answers,
             outline(source.points).numpy(), labels, weights)
     return signs
 
 
+def _misfit(target: Sample, source: Sample) -> str | None:
+    """Say how the target's outlines differ from the source's, if they do."""
+    if len(source) < _FEWEST_CLOUDS:
+        return None
+    groups = source.truth if source.truth.ndim == 1 else np.zeros(len(source))
+    memory = remember(outline(source.points), torch.from_numpy(groups),
+                      OUTLINE_SHRINKAGE)
+
+    def distance(change: Tensor) -> float:
+        return float(outlier_factor(
+            memory, outline(target.points[:_COMPARED] @ change)).median())
+
+    same = torch.eye(3)
+    now = distance(same)
+    changes = {
+        'in another unit (--source-unit, --target-unit)':
+        [same * x**power for x in _SCALES for power in (1, -1)],
+        'with another axis up (--source-up, --target-up)':
+        [torch.tensor(x).float().T for x in UP_AXES.values()]}
+    best, how = min((min(map(distance, x)), how) for how, x in changes.items())
+    if best < min(now - _MENDED, _FAR):
+        return f'the target would look more like the source {how}'
+    return ("the target's clouds are unlike the source's" if now > _FAR else
+            None)
+
+
 def estimate(evidence: Evidence, open_set: bool) -> Estimate:
     """Weigh the evidence."""
     target, source = evidence.target, evidence.source
-    signs = dict(consistency=_consistency(evidence))
+    whole = target.answers.dim() == 1
+    signs = (dict(consistency=_consistency(evidence))
+             if whole or not source else {})
     # Self-training raises confidence whatever the truth.
     first = evidence.unadapted or evidence
-    if source and first.source:
-        signs |= _by_source(target, source)
-        if target.answers.dim() > 1:
-            signs['confidence'] = label_free.thresholded_confidence(
-                first.target.scores, first.source.scores, source.truth)
-    reasons = {
+    if not source or not first.source:
+        return Estimate(signs, 'without the source, nothing shows which '
+                        'answers are right')
+    signs |= _by_source(target, source)
+    signs['confidence'] = label_free.thresholded_confidence(
+        first.target.scores, first.source.scores, source.truth)
+    return Estimate(signs, (
         'an unknown class that is taken for a known one cannot be seen '
-        'without labels': open_set,
-        'without the source, nothing shows which answers are right':
-        not source,
-        f'the target has only {len(target)} clouds':
-        target.answers.numel() < _FEWEST_CLOUDS}
-    return Estimate(signs, next(filter(reasons.get, reasons), None))
+        'without labels' if open_set else
+        f'the target has only {len(target)} clouds'
+        if whole and len(target) < _FEWEST_CLOUDS else
+        _misfit(target, source)))

@@ -29,8 +29,10 @@ def thresholded_confidence(scores: np.ndarray, source_scores: np.ndarray,
     set so that this share is the accuracy on the source (Garg et al., 2022).
     """
     labelled = source_labels >= 0
-    wrong = (source_scores.argmax(-1) != source_labels)[labelled].mean()
-    threshold = np.quantile(source_scores.max(-1)[labelled], wrong)
+    wrong = (source_scores.argmax(-1) != source_labels)[labelled].sum()
+    steps = np.r_[1 / scores.shape[-1],
+                  np.sort(source_scores.max(-1)[labelled]), 1]
+    threshold = steps[wrong:wrong + 2].mean()
     return float((scores.max(-1) >= threshold).mean())
 
 

@@ -8,6 +8,7 @@ from .features import global_feature
 from .task_model import TaskModel
 
 _NEIGHBOURS, _FOLDS = 5, 4
+_FEATURE_SHRINKAGE, OUTLINE_SHRINKAGE = 3.0, 0.3
 # The log-odds of ``unknown`` for each unit of novelty above the limit.
 _STEEPNESS = 50.0
 
@@ -78,8 +79,8 @@ def outlier_factor(memory: dict[str, Tensor], features: Tensor) -> Tensor:
 
 def memorise(points: Tensor, features: Tensor, groups: Tensor) -> list[dict]:
     """Remember clouds, by their global features and their outlines."""
-    return [remember(features, groups, 3.0),
-            remember(outline(points), groups, 0.3)]
+    return [remember(features, groups, _FEATURE_SHRINKAGE),
+            remember(outline(points), groups, OUTLINE_SHRINKAGE)]
 
 
 def novelty(memories: list[dict], points: Tensor, features: Tensor) -> Tensor:
