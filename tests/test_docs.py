@@ -19,10 +19,12 @@ from tests.common import (
     TINY,
     save,
     shape,
+    tabletop,
     tiny_adapt,
     words,
     write_pointda,
 )
+from tests.writers import write_ply
 
 PAGES = [ROOT / 'README.md', ROOT / 'projects/DAS/README.md',
          *sorted(ROOT.glob('docs/*.md')), *sorted(ROOT.glob('configs/*/*.md'))]
@@ -57,6 +59,8 @@ def template(tmp_path_factory):
         'ply\nformat ascii 1.0\nelement vertex 200\n' +
         ''.join(f'property float {axis}\n' for axis in 'xyz') +
         'end_header\n' + (root / 'scans/class1/0.xyz').read_text())
+    write_ply(root / 'table.ply', tabletop([shape(1), shape(2)])[0])
+    shutil.copytree(root / 'scans', root / 'labelled-scans')
     (root / 'parts.csv').write_text('class1/0,bolt\nclass2/0,nut\n')
     (root / 'classes.yaml').write_text('source: {screw: [bolt]}')
     (root / 'mine.py').write_text("extends = 'spl'\n")

@@ -11,6 +11,10 @@ from mmdas.datasets.readers import limits, read_file
 from mmdas.errors import DataError
 from tests.common import REAL_DATA, ROOT, needs_real_data
 from tests.test_datasets.contents import xyz_of
+from tests.test_datasets.test_reader_properties import (
+    any_cloud,
+    read_or_refuse,
+)
 
 CAD = ROOT / 'tests/fixtures/cad'
 
@@ -77,6 +81,27 @@ def test_draco_mesh(tmp_path, name):
     on_side = np.isclose(np.abs(cloud), [0.5, 1, 2], atol=1e-3)
     np.testing.assert_allclose(on_side.mean(0), np.array([8, 4, 2]) / 14,
                                atol=0.01)
+
+
+def write_extra(path, points):
+    if path.suffix == '.drc':
+        path.write_bytes(pytest.importorskip('DracoPy').encode(
+            points, quantization_bits=24, preserve_order=True))
+    else:
+        with pytest.importorskip('pye57').E57(str(path), 'w') as file:
+            file.write_scan_raw({f'cartesian{axis}': points[:, i].copy()
+                                 for i, axis in enumerate('XYZ')})
+
+
+@pytest.mark.parametrize('name', ['a.e57', 'a.drc'])
+@pytest.mark.parametrize('seed', range(8))
+def test_any_cloud_reads_back_and_any_cut_is_refused(tmp_path, name, seed):
+    rng = np.random.default_rng(seed)
+    write_extra(path := tmp_path / name, points := any_cloud(rng))
+    np.testing.assert_allclose(xyz_of(read_file(path)), [points],
+                               atol=1e-6 * np.abs(points).max())
+    data = path.read_bytes()
+    assert read_or_refuse(path, data[:rng.integers(len(data))]) is None
 
 
 PINHOLE = dict(fx=50, fy=40, cx=15.5, cy=9)

@@ -1,4 +1,8 @@
 """Label sheets and class maps."""
+import csv
+import io
+import random
+
 import pytest
 
 from mmdas.datasets.class_map import rename, renames_for
@@ -31,6 +35,26 @@ def read(tmp_path, text, names=NAMES):
 @pytest.mark.parametrize('form', SHEETS)
 def test_sheet_as_people_save_it(tmp_path, form):
     assert read(tmp_path, SHEETS[form]) == LABELS
+
+
+@pytest.mark.parametrize('seed', range(100))
+def test_any_sheet_reads_back(tmp_path, seed):
+    rng = random.Random(seed)
+    classes = ['Tür', 'bed, double', 'a;b', '3" nail', '12', 'x|y']
+    labels = {f'{rng.choice("ab")}/é {i}.ply': rng.choice(classes)
+              for i in range(rng.randint(1, 30))}
+    columns = rng.choice([['File', 'Class'], ['File', 'Class', 'Kg']])
+    rng.shuffle(columns)
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=rng.choice(',;\t|'),
+                        quoting=rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]))
+    writer.writerows([['Parts of 2024']] * rng.randint(0, 1) + [columns])
+    for name, label in labels.items():
+        cells = dict(Class=label, Kg=rng.randint(0, 30), File=rng.choice(
+            [name, name[2:-4], name.upper(), f'D:\\scans\\{name}']))
+        writer.writerows([map(cells.get, columns)] + [[]] * rng.randint(0, 1))
+    code = rng.choice(['utf-8-sig', 'utf-16', 'cp1252'])
+    assert read(tmp_path, text.getvalue().encode(code), [*labels]) == labels
 
 
 @pytest.mark.parametrize('text, cause', [

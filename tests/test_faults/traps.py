@@ -11,7 +11,7 @@ from pathlib import Path
 from mmengine.runner import EpochBasedTrainLoop
 
 from mmdas import cli
-from mmdas.datasets import domain, store
+from mmdas.datasets import cache, domain, store
 from mmdas.engine import SelfPacedPseudoLabelHook, checkpoint_hook
 
 ACTIVITIES = dict(
@@ -39,7 +39,7 @@ def _from(activity, position, wrapper):
     def finished():
         return loops[0].iter if loops else sum(
             path.parent.name != 'partial'
-            for path in store.cache_root().glob('*/*/index.json'))
+            for path in cache.cache_root().glob('*/*/index.json'))
 
     _wrap(*ACTIVITIES[activity],
           lambda call: wrapper(call) if finished() >= position else call())

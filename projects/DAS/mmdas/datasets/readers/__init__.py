@@ -4,7 +4,7 @@ Importing a format's module registers it.
 """
 from . import arrays, cad, depth, e57, gltf, las, meshes, pcd, ply, raw, text
 from .contents import Contents
-from .formats import has_3d_suffix, read_array, read_file, register_format
+from .formats import has_3d_suffix, read_file, register_format
 from .limits import (
     CAD_SECONDS,
     MAX_COLUMNS,
@@ -17,6 +17,6 @@ from .limits import (
 __all__ = [
     'CAD_SECONDS', 'MAX_COLUMNS', 'MAX_FACES', 'MAX_FILE_BYTES', 'MAX_POINTS',
     'MAX_STACK_POINTS', 'Contents', 'arrays', 'cad', 'depth', 'e57', 'gltf',
-    'has_3d_suffix', 'las', 'meshes', 'pcd', 'ply', 'raw', 'read_array',
-    'read_file', 'register_format', 'text'
+    'has_3d_suffix', 'las', 'meshes', 'pcd', 'ply', 'raw', 'read_file',
+    'register_format', 'text'
 ]

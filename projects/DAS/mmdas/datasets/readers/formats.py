@@ -3,19 +3,18 @@ import errno
 import importlib.util
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ...errors import DataError, OutOfMemory, is_out_of_memory
+from ...errors import DataError, MMDASError, OutOfMemory, is_out_of_memory
 from .contents import Contents
 from .limits import MAX_FILE_BYTES, check_count
 from .misreads import blank_hidden, blank_markers, check_cloud
 from .refused import REFUSED
-from .stacks import from_array
 
 _COMPRESSED = ('.bz2', '.gz', '.xz', '.zip', '.zst')
 Reader = TypeVar('Reader', bound=Callable[..., Contents])
@@ -86,42 +85,33 @@ def read_file(path: Path, bin_columns: int | None = None) -> Contents:
     """
     path = Path(path)
     suffix = path.suffix.lower()
-    with _reporting(path, f'a {path.suffix} file'):
+    try:
         read = _reader_of(path)
-        contents = _checked(
-            read(path, bin_columns) if suffix == '.bin' else read(path),
-            path)
+        with np.errstate(all='ignore'):
+            contents = (read(path, bin_columns) if suffix == '.bin' else
+                        read(path))
+            _check(contents, path)
+    # The libraries report damage with every kind of exception.
+    except Exception as error:
+        raise _explained(error, path) from error
     contents.inputs = tuple(companions_of(path))
     return contents
 
 
-def read_array(array: np.ndarray, name: str = 'the array') -> Contents:
-    """Read an array as :func:`read_file` would if it were an NPY file."""
-    with _reporting(name, 'an array'):
-        return _checked(from_array(np.asarray(array)))
-
-
-@contextmanager
-def _reporting(name: Path | str, kind: str) -> Iterator[None]:
-    try:
-        with np.errstate(all='ignore'):
-            yield
-    except DataError as error:
-        raise DataError(f'{name}: {error}') from None
-    # The libraries report damage with every kind of exception.
-    except Exception as error:
-        detail = ' '.join(str(error).split())[:200] or type(error).__name__
-        if is_out_of_memory(error):
-            raise OutOfMemory(
-                f'{name}: there is not enough memory to read it. It may be '
-                'sound: close other programs, use a larger machine, or split '
-                'it.') from error
-        if isinstance(error, FileNotFoundError) or getattr(
-                error, 'errno', None) not in (None, errno.EINVAL):
-            raise DataError(f'{name}: cannot be opened ({error}). Check the '
-                            'path and its permissions.') from error
-        raise DataError(f'{name}: is damaged, cut short or not {kind} '
-                        f'({detail}). Copy or export it again.') from error
+def _explained(error: Exception, path: Path) -> MMDASError:
+    if isinstance(error, DataError):
+        return DataError(f'{path}: {error}')
+    if is_out_of_memory(error):
+        return OutOfMemory(
+            f'{path}: there is not enough memory to read it. It may be sound: '
+            'close other programs, use a larger machine, or split it.')
+    if isinstance(error, FileNotFoundError) or getattr(
+            error, 'errno', None) not in (None, errno.EINVAL):
+        return DataError(f'{path}: cannot be opened ({error}). Check the path '
+                         'and its permissions.')
+    detail = ' '.join(str(error).split())[:200] or type(error).__name__
+    return DataError(f'{path}: is damaged, cut short or not a {path.suffix} '
+                     f'file ({detail}). Copy or export it again.')
 
 
 def _reader_of(path: Path) -> Callable[..., Contents]:
@@ -143,7 +133,7 @@ def _reader_of(path: Path) -> Callable[..., Contents]:
     return _FORMATS[suffix].read
 
 
-def _checked(contents: Contents, path: Path = Path()) -> Contents:
+def _check(contents: Contents, path: Path) -> None:
     if not any(map(len, contents.clouds)):
         raise DataError('holds no points. Export it again, or remove it.')
     first = contents.clouds[0]
@@ -152,4 +142,3 @@ def _checked(contents: Contents, path: Path = Path()) -> Contents:
         blank_hidden(cloud)
         blank_markers(cloud.xyz)
     check_cloud(first, path)
-    return contents
