@@ -215,7 +215,7 @@ def test_a_run_prepares_symmetric_shapes_as_predict_does(tmp_path):
     for i, cloud in enumerate(symmetric_shapes()):
         points = model_input(cloud, domain.preprocessing).points
         np.testing.assert_array_equal(domain.fixed(i).xyz, points)
-        assert 0 < np.abs(points - domain.points(i)).max() <= 0.003
+        assert 0 < np.abs(points - domain.points(i)).max() < 0.011
 
 
 def test_the_export_goes_from_array_to_label_without_torch(trained, tmp_path):

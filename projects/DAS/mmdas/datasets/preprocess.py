@@ -375,7 +375,7 @@ def size_factor(radius: float | np.ndarray, unit: str,
 
 
 def untied(points: np.ndarray) -> np.ndarray:
-    """Bend a symmetric or gridded cloud (N, 3) by 0.3%; leave others alone.
+    """Bend a symmetric or gridded cloud (N, 3) by 1%; leave others alone.
 
     Its neighbours and headings tie, and rounding, which differs from one
     runtime to the next, would choose among them.
@@ -389,7 +389,7 @@ def untied(points: np.ndarray) -> np.ndarray:
         return points
     waves = 9 * np.stack([_TILT, -np.roll(_TILT, 1), np.roll(_TILT, 2)**2])
     bend = np.sin(points / lengths.max() @ waves + _TILT)
-    return (points + 0.003 * lengths.max() * bend).astype(points.dtype)
+    return (points + 0.01 * lengths.max() * bend).astype(points.dtype)
 
 
 def model_input(points: np.ndarray,
