@@ -15,7 +15,7 @@ from ..evaluation import label_free
 from ..models.gauge import OUTLINE_SHRINKAGE, outlier_factor, outline, remember
 from .evidence import Evidence, Sample
 
-_FEWEST_CLOUDS, _FEWEST_FOR_FOREST = 30, 4
+_FEWEST_CLOUDS, _FEWEST_SOURCES, _FEWEST_FOR_FOREST = 30, 8, 4
 # Neighbours agree more often among more clouds, so the number is fixed.
 _CLOUDS_PER_CLASS = 50
 _OWN = ('consistency', 'confidence')
@@ -71,12 +71,15 @@ def _consistency(evidence: Evidence) -> float:
         answers[some], evidence.target.features[some].numpy())
 
 
-def _by_source(target: Sample, source: Sample) -> dict[str, float]:
+def _by_source(target: Sample, source: Sample,
+               unadapted: Sample) -> dict[str, float]:
     """Give the signs that need labelled clouds, as mixed as the target's."""
     answers, labels = target.answers.numpy(), source.truth
     weights = label_free.mix_weights(labels, answers)
-    signs = dict(source=float(np.average(source.answers.numpy() == labels,
-                                         weights=weights)))
+    # A model that took the target's statistics is the worse on the source.
+    signs = dict(source=max(
+        float(np.average(x.answers.numpy() == labels, weights=weights))
+        for x in (source, unadapted)))
     if answers.ndim == 1 and len(labels) >= _FEWEST_FOR_FOREST * len(
             np.unique(labels)):
         signs['forest'] = label_free.forest_agreement(
@@ -87,7 +90,7 @@ def _by_source(target: Sample, source: Sample) -> dict[str, float]:
 
 def _misfit(target: Sample, source: Sample) -> str | None:
     """Say how the target's outlines differ from the source's, if they do."""
-    if len(source) < _FEWEST_CLOUDS:
+    if len(source) < _FEWEST_SOURCES:
         return None
     groups = source.truth if source.truth.ndim == 1 else np.zeros(len(source))
     memory = remember(outline(source.points), torch.from_numpy(groups),
@@ -122,7 +125,7 @@ def estimate(evidence: Evidence, open_set: bool) -> Estimate:
     if not source or not first.source:
         return Estimate(signs, 'without the source, nothing shows which '
                         'answers are right')
-    signs |= _by_source(target, source)
+    signs |= _by_source(target, source, first.source)
     signs['confidence'] = label_free.thresholded_confidence(
         first.target.scores, first.source.scores, source.truth)
     return Estimate(signs, (
