@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 VENV ?= .venv
 COMPILED ?= .venv-compiled
 CONDA ?= micromamba
@@ -10,10 +11,10 @@ install: $(VENV)/.installed
 # opencv-python needs libGL, which bare servers lack. The headless build has
 # the same files, so it goes in last.
 $(VENV)/.installed: setup.cfg constraints.txt
-	@test -x $(VENV)/bin/python || $(PYTHON) -c "import sys; sys.exit( \
-		None if (3, 10) <= sys.version_info < (3, 13) else \
-		'MMDAS needs Python 3.10 to 3.12, not %d.%d. Choose one, as in: ' \
-		'make PYTHON=python3.12 install' % sys.version_info[:2])"
+	@$(if $(wildcard $(VENV)/bin/python),$(VENV)/bin/python,$(PYTHON)) -c \
+		"import sys; found = '%d.%d' % sys.version_info[:2]; sys.exit( \
+		None if found == '$(VERSION)' else 'make needs Python $(VERSION), not ' \
+		+ found + '. Remove any $(VENV), and name one: make PYTHON=... install')"
 	test -x $(VENV)/bin/python || $(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/python -m pip install -q -U pip
 	$(VENV)/bin/python -m pip install -c constraints.txt -e '.[lite,dev,benchmark]'

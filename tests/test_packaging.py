@@ -3,8 +3,10 @@ import configparser
 import re
 import shutil
 import sys
+from importlib import import_module
 
 import pytest
+from mmengine.utils.dl_utils.misc import mmcv_full_available
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
@@ -14,10 +16,15 @@ SETUP = configparser.ConfigParser()
 SETUP.read(ROOT / 'setup.cfg')
 
 
-def test_only_pythons_that_have_numpy_1_are_admitted():
+def test_pythons_are_admitted_up_to_the_one_that_is_tested():
     admitted = SpecifierSet(SETUP['options']['python_requires'])
-    assert [minor for minor in range(8, 16)
-            if f'3.{minor}.1' in admitted] == [10, 11, 12]
+    versions = [f'3.{x}' for x in range(8, 20) if f'3.{x}.1' in admitted]
+    assert versions[-1] == (ROOT / '.python-version').read_text().strip()
+
+
+def test_mmengine_can_tell_whether_mmcv_is_compiled():
+    assert mmcv_full_available() == hasattr(import_module('mmcv._ext'),
+                                            '__file__')
 
 
 def test_make_refuses_another_python_before_it_builds(tmp_path):
@@ -28,7 +35,7 @@ def test_make_refuses_another_python_before_it_builds(tmp_path):
     python.chmod(0o755)
     done = run('make', '-C', ROOT, 'install', f'PYTHON={python}',
                f'VENV={tmp_path / "venv"}', check=False)
-    assert done.returncode and 'to 3.12, not 3.13' in done.stderr
+    assert done.returncode and '3.14, not 3.13' in done.stderr
 
 
 def test_trimesh_must_have_load_scene():

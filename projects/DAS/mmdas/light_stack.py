@@ -1,4 +1,5 @@
-"""Let mmdet3d import beside mmcv-lite, which has no compiled ops."""
+"""Let mmdet3d run beside mmcv-lite, which has no compiled ops."""
+import pkgutil
 import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
@@ -36,7 +37,10 @@ def allow_mmcv_lite() -> None:
         raise ImportError(
             f'OpenMMLab needs OpenCV, which does not import: {error}. On a '
             'server without libGL, run `pip install --force-reinstall '
-            '--no-deps "opencv-python-headless<4.12"`.') from error
+            '--no-deps opencv-python-headless`.') from error
+    # MMEngine and mmcv look for the ops with this, which Python 3.14 lacks.
+    vars(pkgutil).setdefault(
+        'find_loader', lambda name: getattr(find_spec(name), 'loader', None))
     if find_spec('mmcv._ext') is None:
         placeholder = _MissingOps('mmcv._ext')
         # Without a loader, `mmcv_full_available()` still answers False.
