@@ -48,6 +48,15 @@ def test_a_sparse_target_thins_the_source():
     assert not plan(lambda x, i: x[:30 + i], thin=False).scanner
 
 
+def test_the_class_that_fills_a_target_is_drawn_more():
+    clouds = [shape(KINDS[i % 4 if i < 24 else 1], 100 + i, 400) * 1.4
+              for i in range(120)]
+    target = Profile([x - x.mean(0) for x in clouds], np.zeros(120, int))
+    for mix, turns in (None, [1, 5, 1, 1]), (False, None):
+        chosen = Choices(source_up='z', target_up='z', mix=mix)
+        assert Planner(profile(), target, chosen).for_objects().turns == turns
+
+
 @needs_real_data
 def test_furniture_of_arbitrary_size_stands_on_z():
     source, target = (REAL_DATA / 'objects' / x for x in ('shapenet', 'scan'))

@@ -1,4 +1,4 @@
-# Open sets of which 13% and 77% are unknown, where `objects-open` has half.
+# Targets of which 0%, 13% and 77% are unknown; `objects-open` has half.
 # tools/stress_domains.py writes the domains.
 pairs = {
     f'modelnet→{target}': dict(
@@ -8,6 +8,6 @@ pairs = {
         target_up='z',
         classes=['cabinet', 'chair', 'lamp', 'monitor', 'sofa', 'table'],
         known=['cabinet', 'chair', 'lamp'])
-    for target in ('scan-few-unknown', 'scan-many-unknown')
+    for target in ('scan-closed', 'scan-few-unknown', 'scan-many-unknown')
 }
 rows = {'os-das-plus': dict()}

@@ -5,9 +5,10 @@ pairs = {'modelnet→scan': _base_.pairs['modelnet→scan'], '_delete_': True}
 _without = {
     'self-training': {'stages.phase1.epochs': 200, 'stages.phase2': None},
     'squaring up': {'model.align': None},
+    'measures': {'model.measures': None},
     'extra epochs': {
-        'stages.phase1.epochs': 20,
-        'stages.phase2.epochs': [10] * 10
+        'stages.phase1.epochs': 70,
+        'stages.phase2.epochs': [5] * 10
     },
     'strong views': {
         'model.objectives.source.corruption': None,

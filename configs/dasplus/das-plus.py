@@ -4,6 +4,12 @@ _base_ = ['../_base_/models/classifier.py']
 
 # Phase 1 is as long as the whole of source-only, so it is a fair baseline.
 method = dict(name='das-plus', lr=3e-3, even=True, small=dict(epochs=200))
+# With `adapt --from`, only the model's own labels hold it in place.
+method['without_source'] = dict(
+    phase2=dict(
+        objectives=dict(pseudo=1.0),
+        lr=1e-3,
+        selector=dict(type='GraphSelector')))
 model = dict(
     align=dict(type='YawAlignment'),
     measures=dict(type='ShapeMeasures'),

@@ -3,6 +3,11 @@
 _base_ = ['./das-plus.py']
 
 method = dict(lr=8e-3, small=dict(epochs=160, max_circles=20))
+method['without_source'] = dict(
+    phase2=dict(
+        selector=dict(
+            type='ConfidenceSelector', threshold=0.8, step=0.0,
+            min_ratio=0.5)))
 _view = dict(
     type='StrongView',
     cut=0.0,

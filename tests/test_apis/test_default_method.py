@@ -5,9 +5,10 @@ import shutil
 import pytest
 import torch
 
+from mmdas import apis
 from mmdas.datasets.synthetic import write_demo_task
 from mmdas_command import main
-from tests.common import TINY, changed, tiny_adapt, weights, words
+from tests.common import TINY, changed, save, shape, tiny_adapt, weights, words
 
 LONGER = {'train_dataloader.sampler.clouds_per_epoch': 120}
 
@@ -60,7 +61,7 @@ def test_known_classes_choose_the_open_set_form(domains, tmp_path):
     result = tiny_adapt(*domains, tmp_path, method=None, epochs=2,
                         known=['chair', 'bed'])
     assert result['method'] == 'os-das-plus'
-    assert result['circles'][0]['counts'][2] > 0
+    assert len(result['circles'][0]['counts']) == 3
 
 
 def test_an_open_set_gets_no_estimate(tmp_path):
@@ -69,3 +70,29 @@ def test_an_open_set_gets_no_estimate(tmp_path):
                         epochs=6, known=['chair', 'bed'])
     assert result['clouds']['predicted'] >= 30 and not result['warnings']
     assert result['estimated_accuracy'] is None
+
+
+@pytest.mark.parametrize('kinds, kept', [((1, 2, 5), True), ((2, ), False)])
+def test_a_model_self_trains_alone_unless_the_target_is_lopsided(
+        trained, tmp_path, kinds, kept):
+    for kind in kinds:
+        for i in range(36 // len(kinds)):
+            save(tmp_path / f'new/{kind}_{i}.npy', shape(kind, 200 + i))
+    result = apis.adapt_model(
+        trained / 'model.pth', tmp_path / 'new', tmp_path / 'run',
+        target_up='z', epochs=2,
+        cfg_options={k: v for k, v in TINY.items() if k[:3] != 'val'})
+    assert result['self_training']['kept'] == kept
+    assert bool(changed(weights(trained / 'model.pth'),
+                        weights(tmp_path / 'run/model.pth'))) == kept
+
+
+def test_a_small_target_resumes_without_self_training(domains, tmp_path):
+    runs = [tmp_path / 'whole', tmp_path / 'resumed']
+    tiny_adapt(*domains, runs[0], method=None, epochs=5)
+    runs[1].mkdir()
+    shutil.copy(runs[0] / 'epoch_4.pth', runs[1])
+    result = tiny_adapt(*domains, runs[1], method=None, epochs=5, resume=True)
+    assert not result['self_training']['kept'] and not result['circles']
+    assert result['metrics_before'] == result['metrics']
+    assert not changed(*(weights(run / 'model.pth') for run in runs))

@@ -63,3 +63,12 @@ def test_a_short_selection_still_gives_each_rank_two_clouds():
 def test_a_selection_of_one_is_left_out():
     assert keys(['pseudo'], pseudo=[-1, 1], clouds_per_epoch=8) == []
     assert set(keys(['pseudo', 'source'], pseudo=[-1, 1])[0]) == {'source'}
+
+
+def test_the_source_s_classes_are_drawn_in_their_turns():
+    drawn = keys(['source', 'pseudo'], pseudo=[0, 1, 2] * 10, even=True,
+                 clouds_per_epoch=120, turns=[1, 4, 1])
+    assert Counter(LABELS[key['source'].cloud] for key in drawn) == {
+        0: 20, 1: 80, 2: 20}
+    assert set(Counter(int(key['pseudo'].label)
+                       for key in drawn).values()) == {40}

@@ -66,6 +66,14 @@ def test_principal_axes_forget_the_pose():
                                  for x in (points, turned)), atol=1e-5)
 
 
+@pytest.mark.parametrize('lift, kept', [(0.5, 0.5), (-3, 0), (900, 0)])
+def test_a_height_is_kept_if_it_can_be_one_above_the_ground(lift, kept):
+    ready = prepare(box(500) + [70, 0, 0.3 + lift], 500, ground=True)
+    heights = ready.points[:, 2] * ready.radius
+    assert [heights.min(), heights.max()] == pytest.approx([kept, kept + 0.6],
+                                                           abs=1e-5)
+
+
 def test_edges_get_more_of_the_points():
     plate = np.random.default_rng(0).uniform(-1, 1, (4000, 3)) * [1, 1, 0]
     even, keen = (

@@ -86,6 +86,16 @@ def test_novel_clouds_are_found_whatever_their_share(unknown, wavers):
     assert (labels == truth)[chosen].float().mean() > 0.9
 
 
+@pytest.mark.parametrize('sizes', [(150, 150), (300, 30)])
+def test_a_closed_target_gets_no_unknown_label(sizes):
+    features, truth = clusters(*sizes)
+    scores = 2 * F.one_hot(truth, 3) + 0.2 * torch.randn(len(truth), 3)
+    evidence = Evidence(scores.softmax(1), 0, features + 0.5,
+                        given(*clusters(100, 100)))
+    assert torch.equal(NoveltySelector()(evidence), truth)
+    assert (NoveltySelector(neglect=1)(evidence) == 2).float().mean() > 0.1
+
+
 @pytest.mark.parametrize('selector', [GraphSelector(), NoveltySelector()])
 def test_two_equal_clouds_get_valid_labels(selector):
     source = torch.ones(2, 4), torch.tensor([0, 1])

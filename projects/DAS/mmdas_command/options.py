@@ -92,6 +92,8 @@ def _add_plan(parser: ArgumentParser) -> None:
             ('thin', "thin the source to the target's numbers of points"),
             ('plane', 'remove the table or the ground from scans'),
             ('bleed', 'remove the background that a mask let into scans'),
+            ('ground', 'let it see heights above z = 0, with sizes'),
+            ('mix', 'draw more of the classes that the target is full of'),
             ('edges', 'take more of the points from outlines and holes')):
         add(f'--{name}', action=BooleanOptionalAction, help=effect)
 

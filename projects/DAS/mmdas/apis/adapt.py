@@ -15,7 +15,7 @@ from ..engine.model_file import adopt_model, read_model_file
 from ..engine.settings import dataset_configs, set_classes
 from ..errors import MMDASError
 from ..files import check_replaceable
-from ..planning import Choices, Planner, Profile
+from ..planning import Choices, Plan, Planner, Profile
 from ..tasks import OBJECTS
 from ..version import __version__
 from .checks import load_checked, note, source_classes
@@ -107,7 +107,7 @@ def pair_config(source: str | Path,
     if classes:
         for domain in targets.values():
             domain.keep_classes(classes)
-    planner = Planner(Profile.of(sources['train'], labelled=True),
+    planner = Planner(Profile.of(sources['train'], names),
                       Profile.of(targets['train']), chosen)
     plan = (planner.for_parts() if sources['train'].task.labels_points else
             planner.for_objects())
@@ -161,20 +161,22 @@ def model_config(model: str | Path,
         key: value for key, value in settings.items()
         if key not in (*domain, *options)})
     names = data['classes'][:len(data['classes']) - data['open_set']]
+    plan = Plan(target=settings | domain, size=settings['size'])
     cfg = build_config(
         _data_config(None, domain, data['task'], names, data['open_set'],
                      only=classes, **options),
-        method or ('os-das' if data['open_set'] else 'das'), meta['preset'],
-        seed=seed, device=device)
+        method or 'das-plus', meta['preset'], seed=seed, device=device,
+        plan=plan.settings())
     _drop_validation(cfg)
-    cfg.stages = {
-        name: dict(stage, adapters=True, after=None)
-        for name, stage in cfg.stages.items()
-        if stage and list(stage.objectives) == ['pseudo']
-    }
+    alone = cfg.method.get('without_source', {})
+    stages = {name: {**stage, **alone.get(name, {}), 'adapters': True,
+                     'after': None}
+              for name, stage in cfg.stages.items() if stage}
+    cfg.stages = {name: stage for name, stage in stages.items()
+                  if list(stage['objectives']) == ['pseudo']}
     if not cfg.stages:
         raise MMDASError(f'{method} needs source data in every stage. With '
-                         '--from, choose das, spl or os-das.')
+                         '--from, choose das-plus, das, spl or os-das.')
     objectives = dict(pseudo=cfg.model.objectives.pseudo)
     adopt_model(cfg, meta)
     cfg.model.update(neck=None, objectives=objectives)

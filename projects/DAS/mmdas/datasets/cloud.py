@@ -28,6 +28,8 @@ class Cloud:
 
     def take(self, rows: np.ndarray | slice) -> 'Cloud':
         """Keep some of the points, each with its fields."""
+        rows = np.arange(len(self))[rows]
+        # On narrow arrays, `take` is several times as fast as indexing.
         return replace(
-            self, xyz=self.xyz[rows],
-            fields={name: x[rows] for name, x in self.fields.items()})
+            self, xyz=self.xyz.take(rows, 0),
+            fields={name: x.take(rows, 0) for name, x in self.fields.items()})

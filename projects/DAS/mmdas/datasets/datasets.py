@@ -129,7 +129,10 @@ class DomainDataset(Dataset):
         cloud.fields['row'] = np.arange(len(cloud))
         settings = self.domain.preprocessing
         if self.scanner:
+            heights = cloud.xyz[:, 2]
             cloud = refit(self.scanner(cloud, rng), settings)
+            if settings.get('ground'):
+                cloud.xyz[:, 2] += heights[cloud.fields['row']].mean()
         for transform in self.transforms:
             cloud = transform(cloud, rng)
         cloud = cloud.take(fresh_rows(cloud.xyz, settings['num_points'], rng,

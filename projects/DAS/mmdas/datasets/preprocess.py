@@ -1,7 +1,8 @@
 """Turn the points of a file into a network's input, with NumPy alone.
 
 ``mmdas export`` ships this file as it is, so it imports nothing of MMDAS.
-The result does not depend on the order, units or offset of the points.
+The result does not depend on the order, units or offset of the points, but
+for their height in a model that keeps it.
 """
 from collections.abc import Callable
 from itertools import combinations, product
@@ -24,7 +25,8 @@ UNITS = {'m': 1.0, 'cm': 0.01, 'mm': 0.001, 'in': 0.0254, 'ft': 0.3048}
 #: The fields that a network can take, with their widths.
 FIELDS = {'colour': 3, 'intensity': 1, 'normals': 3}
 #: The steps of :func:`prepare` that a plan can switch, with their defaults.
-STEPS = dict(outliers=True, plane=False, bleed=False, flat=False, edges=False)
+STEPS = dict(outliers=True, plane=False, bleed=False, flat=False, edges=False,
+             ground=False)
 #: Edges are looked for this far around a point, in radii, among at most so
 #: many points.
 EDGE_REACH, EDGE_POINTS = 0.12, 4096
@@ -278,7 +280,8 @@ def prepare(points: np.ndarray,
             plane: bool = False,
             bleed: bool = False,
             flat: bool = False,
-            edges: bool = False) -> Prepared:
+            edges: bool = False,
+            ground: bool = False) -> Prepared:
     """Clean a cloud, stand it up, fit it into the unit ball and sample it.
 
     Args:
@@ -294,6 +297,8 @@ def prepare(points: np.ndarray,
         bleed (bool): Keep only what is :func:`without_bleed`.
         flat (bool): Turn the cloud to its axes; see :func:`lying_flat`.
         edges (bool): Put more of the points on outlines, holes and creases.
+        ground (bool): Keep the heights above z = 0. A cloud that is well
+            below or far above that is set down on it.
 
     Raises:
         ValueError: If the array is no cloud, or has no extent.
@@ -346,6 +351,9 @@ def prepare(points: np.ndarray,
             rest = np.random.default_rng(0).choice(rest, dense - num_points,
                                                    replace=False)
         pool = np.concatenate([pool, rest])
+    if ground:
+        low = points[:, 2].min() / radius
+        unit[:, 2] += (low if -0.1 < low < 2 else 0) - unit[:, 2].min()
     out = (unit if normalize else points)[pool].astype(np.float32)
     return Prepared(out, rows[pool], radius if normalize else 1.0, centre,
                     len(unit), turn)

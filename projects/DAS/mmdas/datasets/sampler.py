@@ -1,6 +1,6 @@
 """The sampler, which carries all that changes between stages."""
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,17 +33,20 @@ class StreamSampler(Sampler):
             all ranks, with the streams cycling. By default an epoch ends
             with the shorter domain, or with the pseudo-labelled clouds.
         even (bool): Draw each class of a labelled stream equally often.
+        turns (Sequence[int], optional): With ``even``, the source's classes
+            are drawn in these proportions instead.
     """
 
     def __init__(self,
                  dataset: Any,
                  seed: int | None = None,
                  clouds_per_epoch: int | None = None,
-                 even: bool = False) -> None:
+                 even: bool = False,
+                 turns: Sequence[int] | None = None) -> None:
         self.dataset = dataset
         self.seed = sync_random_seed() if seed is None else seed
         self.clouds_per_epoch = clouds_per_epoch
-        self.even = even
+        self.even, self.turns = even, turns
         self.rank, self.world_size = get_dist_info()
         self.epoch = 0
         self.set_streams(dataset.sizes, batch_size=1)
@@ -101,7 +104,10 @@ class StreamSampler(Sampler):
         pool, strata = self.pools[name], self._strata.get(name)
         if not self.even or strata is None:
             return _cycle(pool, count, rng)
-        turns = _cycle(np.unique(strata), count, rng)
+        present = np.unique(strata)
+        if self.turns and self.dataset.streams[name].domain == 'source':
+            present = present.repeat(np.take(self.turns, present))
+        turns = _cycle(present, count, rng)
         drawn = np.empty(count, np.int64)
         for stratum in np.unique(turns):
             places = np.flatnonzero(turns == stratum)

@@ -74,7 +74,7 @@ def fresh_rows(xyz: np.ndarray, count: int, rng: np.random.Generator,
     if edges:
         radius = np.sqrt(np.einsum('ij,ij->i', xyz, xyz).max())
         preference = edge_preference(_offsets(
-            np.ascontiguousarray(xyz[rows].T), size, EDGE_REACH * radius))
+            xyz.take(rows, 0).T.copy(), size, EDGE_REACH * radius))
     return _spread(xyz, rows[:size], preference, count)
 
 

@@ -19,21 +19,54 @@ _SUPPORTS, _NUDGES = 1024, 120
 _kernel = partial(njit, fastmath=True)
 
 
-def _frame(z: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Give a random rotation whose last row is the direction z."""
-    z = z / np.sqrt(z @ z)
-    x = rng.normal(size=3)
-    x -= (x @ z) * z
-    x /= np.sqrt(x @ x)
-    y = x[[2, 0, 1]] * z[[1, 2, 0]] - x[[1, 2, 0]] * z[[2, 0, 1]]
-    return np.array([x, y, z], np.float32)
+def _frame(z: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Give the rotation whose last row is the direction z, and whose first
+    is nearest to another direction."""
+    z = z / (z @ z)**0.5
+    x = other - (other @ z) * z
+    (a, b, c), (d, e, f) = (x / (x @ x)**0.5).tolist(), z.tolist()
+    return np.array([[a, b, c], [e * c - f * b, f * a - d * c, d * b - e * a],
+                     [d, e, f]])
 
 
-def _turned(cloud: Cloud, rotation: np.ndarray) -> Cloud:
-    turn, fields = rotation.T.astype(np.float32), dict(cloud.fields)
+@_kernel
+def _placed(xyz: np.ndarray, turn: np.ndarray, out: np.ndarray) -> None:
+    u = v = w = 0.0
+    for i in range(len(xyz)):
+        u, v, w = u + xyz[i, 0], v + xyz[i, 1], w + xyz[i, 2]
+    u, v, w = u / len(xyz), v / len(xyz), w / len(xyz)
+    for i in range(len(xyz)):
+        x, y, z = xyz[i, 0] - u, xyz[i, 1] - v, xyz[i, 2] - w
+        for k in range(3):
+            out[i, k] = turn[k, 0] * x + turn[k, 1] * y + turn[k, 2] * z
+
+
+def _centred(xyz: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+    """Centre points (n, 3) and turn them; NumPy is slow on so narrow rows."""
+    out = np.empty(xyz.shape, np.float32)
+    _placed(np.require(xyz, np.float32, 'CW'),
+            np.ascontiguousarray(rotation, float), out)
+    return out
+
+
+def _turned(cloud: Cloud, xyz: np.ndarray, rotation: np.ndarray) -> Cloud:
+    """Give a cloud new points, and turn its normals as those were."""
+    fields = dict(cloud.fields)
     if 'normals' in fields:
-        fields['normals'] = fields['normals'] @ turn
-    return replace(cloud, xyz=cloud.xyz @ turn, fields=fields)
+        fields['normals'] = fields['normals'] @ rotation.T.astype(np.float32)
+    return replace(cloud, xyz=xyz, fields=fields)
+
+
+def _radius(xyz: np.ndarray) -> float:
+    return float(np.sqrt(np.einsum('ij,ij->i', xyz, xyz).max()))
+
+
+def _waves(xyz: np.ndarray, length: float,
+           rng: np.random.Generator) -> np.ndarray:
+    """Give a smooth random value of deviation 1 at each point of (n, 3)."""
+    ways = rng.normal(0, 1 / length, (2, 3)).astype(np.float32)
+    first, second = np.sin(ways @ xyz.T + 7 * rng.random((2, 1), np.float32))
+    return first + second
 
 
 @_kernel
@@ -42,39 +75,79 @@ def _settle(xyz: np.ndarray, nudges: np.ndarray) -> np.ndarray:
     give the direction that is up once they rest."""
     up, lowest, step = nudges[0], np.inf, 0.15
     x, y, z = xyz[0], xyz[1], xyz[2]
-    for nudge in nudges:
-        trial = up + step * nudge
-        trial /= np.sqrt((trial * trial).sum())
-        a, b, c = trial.astype(np.float32)
+    for nudge in nudges[1:]:
+        a, b, c = (up[0] + step * nudge[0], up[1] + step * nudge[1],
+                   up[2] + step * nudge[2])
+        length = (a * a + b * b + c * c)**0.5
+        a, b, c = (np.float32(a / length), np.float32(b / length),
+                   np.float32(c / length))
         height: Any = np.float32(0)
         for i in range(len(x)):
             height = max(height, -(a * x[i] + b * y[i] + c * z[i]))
         if height < lowest:
-            up, lowest, step = trial, height, min(0.15, 1.5 * step)
+            up[0], up[1], up[2] = a, b, c
+            lowest, step = height, min(0.15, 1.5 * step)
         else:
             step *= 0.93
     return up
 
 
 @_kernel
-def _depth_buffer(seen: np.ndarray, pixel: float) -> tuple:
-    """Give the row of (n, 3) with the largest z in each pixel, −1 for none,
-    and the pixel of each row. A border of pixels stays empty."""
-    left, low = seen[:, 0].min(), seen[:, 1].min()
-    width = int((seen[:, 0].max() - left) / pixel) + 2 * _BLUR + 2
-    height = int((seen[:, 1].max() - low) / pixel) + 2 * _BLUR + 2
-    front = np.full(width * height, -1, np.int32)
-    pixels = np.empty(len(seen), np.int32)
+def _project(seen: np.ndarray, scale: float, width: int, pixels: np.ndarray,
+             front: np.ndarray, depth: np.ndarray) -> None:
     for i in range(len(seen)):
-        at = (int((seen[i, 1] - low) / pixel + _BLUR) * width +
-              int((seen[i, 0] - left) / pixel + _BLUR))
-        pixels[i] = at
-        if front[at] < 0 or seen[i, 2] > seen[front[at], 2]:
-            front[at] = i
-    return front, pixels, width
+        at = (int(seen[i, 1] * scale + width / 2) * width +
+              int(seen[i, 0] * scale + width / 2))
+        nearer = seen[i, 2] > depth[at]
+        pixels[i], front[at] = at, front[at] + nearer * (i - front[at])
+        depth[at] = max(depth[at], seen[i, 2])
+
+
+def _depth_buffer(seen: np.ndarray, pixel: float) -> tuple[np.ndarray, ...]:
+    """Look at centred points (n, 3) from far along +z.
+
+    Returns:
+        tuple: The pixel of each row, and square images of the frontmost row
+        and of its z. A border of pixels stays empty, with the row −1.
+    """
+    width = 2 * (int(np.abs(seen).max() / pixel) + _BLUR + 2)
+    pixels = np.empty(len(seen), np.int64)
+    front = np.full((width, width), -1)
+    depth = np.full((width, width), -1e30, np.float32)
+    _project(np.ascontiguousarray(seen), 1 / pixel, width, pixels,
+             front.ravel(), depth.ravel())
+    return pixels, front, depth
 
 
 @_kernel
+def _sense(depth: np.ndarray, width: int, filled: np.ndarray, pixel: float,
+           steepest: float, blur: int, shown: np.ndarray,
+           shifts: np.ndarray) -> None:
+    """Mark the filled pixels that return a point, and how far each moves."""
+    for at in filled:
+        # A pixel far behind most of its neighbours looks through a gap
+        # between the points, not through the surface.
+        nearer = 0
+        for row in range(at - width, at + width + 1, width):
+            for other in range(row - 1, row + 2):
+                nearer += depth[other] > depth[at] + 2 * pixel
+        slope = 0.0
+        for step in range(1, width + 1, width - 1):
+            slope = max(slope, min(abs(depth[at + step] - depth[at]),
+                                   abs(depth[at - step] - depth[at])))
+        shown[at] = nearer <= 5 and slope <= steepest * pixel
+        # Opposite pixels count in pairs, so a plane stays where it is.
+        total, pairs = 0.0, 0.5
+        for row in range(blur + 1):
+            for column in range(-blur if row else 1, blur + 1):
+                a = depth[at + row * width + column] - depth[at]
+                b = depth[at - row * width - column] - depth[at]
+                near = max(abs(a), abs(b)) < 3 * blur * pixel
+                total += (a + b) / 2 if near else 0.0
+                pairs += near
+        shifts[at] = total / pairs
+
+
 def _visible(seen: np.ndarray, radius: float, wanted: int, steepest: float,
              blur: int) -> tuple[np.ndarray, np.ndarray]:
     """Find the rows of (n, 3) that show from far along +z: one for each
@@ -86,45 +159,19 @@ def _visible(seen: np.ndarray, radius: float, wanted: int, steepest: float,
     Returns:
         tuple: The rows, and what the averaging adds to each one's z.
     """
-    few = seen[::max(1, len(seen) // _SUPPORTS)]
-    coarse = 4 * radius / np.sqrt(len(few))
-    area = (_depth_buffer(few, coarse)[0] >= 0).sum() * coarse**2
-    pixel = np.sqrt(area * _PER_PIXEL / len(seen))
-    front, pixels, width = _depth_buffer(seen, pixel)
-    filled = np.flatnonzero(front >= 0)
-    depth = np.full(len(front), -1e30, np.float32)
-    depth[filled] = seen[:, 2][front[filled]]
-    shown, shifts = front >= 0, np.zeros(len(front), np.float32)
-    for at in filled:
-        # A pixel far behind most of its neighbours looks through a gap
-        # between the points, not through the surface.
-        nearer = 0
-        for row in (at - width, at, at + width):
-            for other in range(row - 1, row + 2):
-                nearer += depth[other] > depth[at] + 2 * pixel
-        shown[at] = nearer <= 5
-    limit = steepest * pixel
-    for at in filled:
-        for step in (1, width):
-            if min(abs(depth[at + step] - depth[at]),
-                   abs(depth[at - step] - depth[at])) > limit:
-                shown[at] = False
-        # Opposite pixels count in pairs, so a plane stays where it is.
-        total, pairs = 0.0, 0.5
-        for row in range(blur + 1):
-            for column in range(-blur if row else 1, blur + 1):
-                a = depth[at + row * width + column] - depth[at]
-                b = depth[at - row * width - column] - depth[at]
-                near = max(abs(a), abs(b)) < 3 * blur * pixel
-                total += (a + b) / 2 if near else 0.0
-                pairs += near
-        shifts[at] = total / pairs
-    rows = front[shown].astype(np.int64)
-    if len(rows) < wanted:
-        front_rows = seen[:, 2] > depth[pixels] - 1.5 * pixel
-        rows = np.flatnonzero(front_rows & shown[pixels])
+    few = seen[::max(1, len(seen) // _SUPPORTS)].copy()
+    coarse = 4 * radius / len(few)**0.5
+    area = np.count_nonzero(_depth_buffer(few, coarse)[1] >= 0) * coarse**2
+    pixel = (area * _PER_PIXEL / len(seen))**0.5
+    pixels, front, depth = map(np.ravel, image := _depth_buffer(seen, pixel))
+    shown, shifts = np.zeros(len(front), bool), np.zeros_like(depth)
+    _sense(depth, len(image[1]), np.flatnonzero(front >= 0), pixel, steepest,
+           blur, shown, shifts)
+    if len(rows := front[shown]) < wanted:
+        near_front = seen[:, 2] > depth[pixels] - 1.5 * pixel
+        rows = np.flatnonzero(near_front & shown[pixels])
         if len(rows) < MIN_POINTS:
-            rows = np.flatnonzero(front_rows)
+            rows = np.flatnonzero(near_front)
     return rows, shifts[pixels[rows]]
 
 
@@ -153,6 +200,7 @@ class VirtualScanner:
         floor (float): The height that goes with the table, in radii.
         bleed (float): In half of the scans, up to this share of the points
             trails away behind a stretch of the outline.
+        ragged (float): How far an occluder's edge may waver, in radii.
     """
 
     def __init__(self,
@@ -163,30 +211,31 @@ class VirtualScanner:
                  lines: float = 0.0,
                  noise: float = 0.0,
                  floor: float = 0.0,
-                 bleed: float = 0.0) -> None:
+                 bleed: float = 0.0,
+                 ragged: float = 0.0) -> None:
         if pose not in POSES:
             raise MMDASError(f'pose={pose!r} must be one of {POSES}.')
         self.pose, self.elevation, self.occlusion = pose, elevation, occlusion
-        self.counts, self.lines = counts, lines
+        self.counts, self.lines, self.ragged = counts, lines, ragged
         self.noise, self.floor, self.bleed = noise, floor, bleed
 
     def _turn(self, xyz: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         if self.pose == 'upright':
-            return np.eye(3, dtype=np.float32)
-        if self.pose == 'free':
-            return _frame(rng.normal(size=3), rng)
-        return _frame(_settle(np.ascontiguousarray(xyz.T),
-                              rng.normal(size=(_NUDGES, 3))), rng)
+            return np.eye(3)
+        up = (rng.normal(size=3) if self.pose == 'free' else _settle(
+            np.ascontiguousarray(xyz.T), rng.normal(size=(_NUDGES, 3))))
+        return _frame(up, rng.normal(size=3))
 
     def _camera(self, rng: np.random.Generator) -> np.ndarray:
         """Give the sensor's axes as rows; the last points back to it."""
-        rise = rng.uniform(*np.sin(np.radians(self.elevation or (-90, 90))))
+        band = self.elevation or ((0, 10) if self.lines else (-90, 90))
+        rise = rng.uniform(*np.sin(np.radians(band)))
         heading, run = rng.uniform(0, 2 * np.pi), np.sqrt(1 - rise**2)
         return _frame(
             np.array([run * np.cos(heading), run * np.sin(heading), rise]),
-            rng)
+            rng.normal(size=3))
 
-    def _unoccluded(self, seen: np.ndarray,
+    def _unoccluded(self, seen: np.ndarray, radius: float,
                     rng: np.random.Generator) -> np.ndarray:
         cover, kind = seen[:, 0], rng.random()
         if kind < 0.3:
@@ -194,77 +243,85 @@ class VirtualScanner:
         elif kind < 0.5:
             cover = np.maximum(cover, seen[:, 1])
         elif kind < 0.6:
-            cover = -np.abs(cover - rng.choice(cover))
+            cover = -np.abs(cover - cover[rng.integers(len(cover))])
+        if self.ragged:
+            cover = cover + (self.ragged * radius * rng.random() *
+                             _waves(seen, radius / 6, rng))
         share = 1 - self.occlusion * rng.random()
         return _lowest(cover, max(MIN_POINTS, round(share * len(seen))))
 
-    def _on_lines(self, scan: Cloud, count: int,
-                  rng: np.random.Generator) -> Cloud:
-        x, y, z = np.ptp(scan.xyz, axis=0)
-        area = max(0.6 * np.hypot(x, y) * z, 1e-12)
-        gap = np.sqrt(area * self.lines / count) * rng.uniform(0.7, 1.3)
-        levels = scan.xyz @ [*rng.normal(0, 0.015, 2), 1] / gap
-        off = (levels + rng.random()) % 1 - 0.5
-        rows = _lowest(np.abs(off), max(count, int(0.3 * len(scan))))
-        scan = scan.take(rows)
-        scan.xyz[:, 2] -= 0.8 * gap * off[rows]
-        return scan
+    def _on_lines(self, xyz: np.ndarray, count: int,
+                  rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Find the points that a grid of level rays meets, and how far below
+        its line each is. The sensor is far along +x, and z is up."""
+        length, width, height = np.ptp(xyz, axis=0) + 1e-9
+        gap = np.sqrt(0.6 * width * height * self.lines / count)
+        gap *= rng.uniform(0.7, 1.3)
+        levels = xyz @ [*rng.normal(0, 0.015, 2), 1] / gap + rng.random()
+        off = levels - levels.round()
+        rays = levels.round() * 1e6 + (xyz[:, 1] * self.lines / gap).round()
+        # A ray takes a point near its line and, but for windows, in front.
+        order = np.argsort(np.abs(off) - rng.random() * xyz[:, 0] / length)
+        rows = order[np.unique(rays[order], return_index=True)[1]]
+        if len(rows) < max(MIN_POINTS, count / 2):
+            rows = np.union1d(rows, order[:max(MIN_POINTS, count // 2)])
+        return rows, -0.8 * gap * off[rows]
 
-    def _trail(self, xyz: np.ndarray, camera: np.ndarray, radius: float,
+    def _trail(self, seen: np.ndarray, radius: float,
                rng: np.random.Generator) -> None:
         """Move some of the outermost points away from the sensor."""
-        count = int(self.bleed * rng.random() * len(xyz))
-        outer = _lowest(xyz @ _frame(camera[2], rng)[0], 2 * count)
-        way = rng.normal(0, 0.2, 3) - 0.4 * rng.random() * camera[2]
-        xyz[rng.permutation(outer)[:count]] += (
+        count = int(self.bleed * rng.random() * len(seen))
+        outer = _lowest(seen[:, :2] @ rng.normal(size=2), 2 * count)
+        way = rng.normal(0, 0.2, 3) - [0, 0, 0.4 * rng.random()]
+        seen[rng.permutation(outer)[:count]] += (
             radius * rng.random((count, 1)) * way)
 
     def __call__(self, cloud: Cloud, rng: np.random.Generator) -> Cloud:
-        """Scan a cloud that is centred on the origin."""
-        xyz = np.array(cloud.xyz, np.float32)
-        few = xyz[::max(1, len(xyz) // _SUPPORTS)]
-        radius = np.sqrt(np.einsum('ij,ij->i', few, few).max())
-        turn, camera = self._turn(few, rng), self._camera(rng)
+        """Give a centred scan. A cloud rests about its origin."""
+        xyz = np.asarray(cloud.xyz, np.float32)
+        step = max(1, len(xyz) // _SUPPORTS)
+        turn, camera = self._turn(xyz[::step], rng), self._camera(rng)
         count = len(xyz)
         if self.counts:
             at = rng.uniform(0, len(self.counts) - 1)
             count = int(np.interp(at, range(len(self.counts)), self.counts))
-        seen = xyz @ (camera @ turn).T
-        rows = np.arange(len(xyz))
+        # All that follows is in the sensor's axes.
+        seen, up = _centred(xyz, camera @ turn), camera[:, 2]
+        radius = _radius(seen[::step])
         if self.elevation:
             rows, shifts = _visible(seen, radius, min(count, 512),
                                     1.5 / rng.uniform(0.05, 1),
-                                    rng.integers(_BLUR + 1))
-            xyz[rows] += shifts[:, None] * (camera @ turn)[2]
-            cloud = replace(cloud, xyz=xyz)
+                                    int(rng.integers(_BLUR + 1)))
+            seen[:, 2][rows] += shifts
+        else:
+            rows = np.arange(len(xyz))
         if self.floor:
-            lowest = (few @ turn[2]).min()
-            above = rows[xyz[rows] @ turn[2] > lowest + self.floor * radius]
+            floor = (seen[::step] @ up).min() + self.floor * radius
+            above = rows[seen.take(rows, 0) @ up > floor]
             rows = above if 4 * len(above) > len(rows) else rows
         if self.occlusion and rng.random() < 0.7:
-            rows = rows[self._unoccluded(seen[rows], rng)]
+            rows = rows[self._unoccluded(seen.take(rows, 0), radius, rng)]
         if self.lines:
-            scan = self._on_lines(_turned(cloud.take(rows), turn), count, rng)
-            scan = scan.take(rng.permutation(len(scan))[:count])
-        else:
-            scan = _turned(cloud.take(rng.permutation(rows)[:count]), turn)
-        sigma = self.noise * radius * rng.random()
-        # Half of it is a slow ripple, as a camera's errors are.
-        ripple = np.sin(scan.xyz @ rng.normal(0, 4 / radius, (3, 2)).astype(
-            np.float32) + rng.uniform(0, 7, 2).astype(np.float32))
-        errors = rng.normal(0, rng.random(), len(scan)) + ripple @ [1, 1]
-        scan.xyz += (sigma * errors)[:, None] * camera[2]
+            level = camera @ _frame(np.array([0.0, 0, 1]), camera[2]).T
+            near, rises = self._on_lines(seen[rows] @ level, count, rng)
+            rows = rows[near]
+            seen[rows] += rises[:, None] * up
+        rows = rng.permutation(rows)[:count]
+        seen = seen.take(rows, 0)
+        if self.noise:  # Half of it is a slow ripple, as a camera's is.
+            seen[:, 2] += self.noise * radius * rng.random() * (
+                rng.standard_normal(len(seen), np.float32) * rng.random() +
+                _waves(seen, radius / 4, rng))
         if self.bleed and rng.random() < 0.5:
-            self._trail(scan.xyz, camera, radius, rng)
-        scan.xyz -= scan.xyz.mean(0)
-        return scan
+            self._trail(seen, radius, rng)
+        return _turned(cloud.take(rows), _centred(seen, camera.T), turn)
 
 
 def refit(cloud: Cloud, settings: dict) -> Cloud:
     """Treat a centred scan as the preprocessing ``settings`` treat a file."""
     if not settings['size']:
-        radius = np.sqrt(np.einsum('ij,ij->i', cloud.xyz, cloud.xyz).max())
-        cloud = replace(cloud, xyz=cloud.xyz / max(radius, 1e-12))
-    if settings.get('flat'):
-        cloud = _turned(cloud, lying_flat(cloud.xyz))
+        cloud = replace(cloud, xyz=cloud.xyz / max(_radius(cloud.xyz), 1e-12))
+    if settings.get('flat'):  # A scan's rows are in random order.
+        turn = lying_flat(cloud.xyz[:_SUPPORTS // 2])
+        cloud = _turned(cloud, _centred(cloud.xyz, turn), turn)
     return cloud

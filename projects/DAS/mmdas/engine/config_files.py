@@ -13,7 +13,7 @@ from .settings import READ, merge, refuse_unread
 CONFIGS = Path(str(files('mmdas.configs')))
 PRESETS = ('small', 'full')
 _METHOD_KEYS = ('name', 'batch_size', 'lr', 'even', 'open_set', 'clouds_only',
-                'epochs', *PRESETS)
+                'without_source', 'epochs', *PRESETS)
 
 
 def method_files() -> dict[str, Path]:

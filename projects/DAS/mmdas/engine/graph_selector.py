@@ -80,25 +80,45 @@ class NoveltySelector(GraphSelector):
     A cloud is novel if little of the source's labels reaches it through the
     graph of both domains, and if the model wavers among the known classes.
     The threshold is halfway between Otsu's for all clouds and that for the
-    cloud's class, so the share of unknown clouds need not be known.
+    cloud's class, so the share of unknown clouds need not be known. Otsu's
+    rule splits any set, so it is used only if the source neglects a good part
+    of the target; otherwise no cloud is unknown.
 
     Args:
         margin (float): Clouds this near the threshold, in standard
             deviations, get no label.
+        neglect (float): Each source cloud picks its nearest target clouds. A
+            quarter of these must be picked less than this share as often as
+            the favourites of their class, or a twentieth ten times less
+            again. 1 always finds unknown clouds.
         **kwargs: Arguments of :class:`GraphSelector`.
     """
 
-    def __init__(self, margin: float = 0.25, **kwargs: Any) -> None:
+    def __init__(self, margin: float = 0.25, neglect: float = 0.4,
+                 **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.margin = margin
+        self.margin, self.neglect = margin, neglect
 
-    def _novelty(self, known: Tensor, links: Tensor,
-                 evidence: Evidence) -> Tensor:
-        assert evidence.source and evidence.features is not None
+    def _attention(self, features: Tensor, links: Tensor, labels: Tensor,
+                   source: Tensor, classes: Tensor) -> Tensor:
+        """Tell how often the source picks each cloud, from 0 to 1."""
+        unit = ops.half_whitened(torch.cat([features, source]))
+        count = len(features)
+        picks = ops.most_similar(unit[count:], unit[:count],
+                                 round(self.k * max(1, count / len(source))))
+        weights = (1 / classes.bincount()[classes])[:, None].expand_as(picks)
+        picked = picks.flatten().bincount(weights.flatten(), count)
+        smooth = ops.diffuse(picked[:, None], links, self.share)[:, 0]
+        for label in labels.unique():
+            own = labels == label
+            smooth[own] /= smooth[own].quantile(0.9).clamp(min=1e-12)
+        return smooth.clamp(max=1)
+
+    def _novelty(self, known: Tensor, features: Tensor, links: Tensor,
+                 source: Tensor, classes: Tensor) -> Tensor:
         seeds = torch.cat([torch.zeros_like(known),
-                           F.one_hot(evidence.source.labels(), known.size(1))])
-        both = ops.similar_links(
-            torch.cat([evidence.features, evidence.source.features()]), self.k)
+                           F.one_hot(classes, known.size(1))])
+        both = ops.similar_links(torch.cat([features, source]), self.k)
         reach = ops.diffuse(seeds, both, self.share)[:len(known)].amax(1)
         # The offsets keep the logarithms of values near 0 from ruling.
         signs = torch.stack([
@@ -112,7 +132,13 @@ class NoveltySelector(GraphSelector):
         known = F.normalize(evidence.scores[:, :-1], p=1, eps=1e-37)
         links = self._links(evidence)
         labels = self._label(known, links)
-        novelty = self._novelty(known, links, evidence)
+        assert evidence.source and evidence.features is not None
+        source = evidence.source.features(), evidence.source.labels()
+        attention = self._attention(evidence.features, links, labels, *source)
+        if (attention.quantile(0.25) > self.neglect
+                and attention.quantile(0.05) > self.neglect / 10):
+            return labels
+        novelty = self._novelty(known, evidence.features, links, *source)
         excess = novelty - otsu(novelty) / 2
         for label in labels.unique():
             excess[labels == label] -= otsu(novelty[labels == label]) / 2

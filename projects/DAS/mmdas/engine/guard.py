@@ -26,7 +26,7 @@ class HarmGuard:
             one, over the most that this can be.
     """
 
-    def __init__(self, clouds: int = 10, evenness: float = 0.65) -> None:
+    def __init__(self, clouds: int = 10, evenness: float = 0.7) -> None:
         self.clouds, self.evenness = clouds, evenness
 
     def __call__(self, scores: np.ndarray) -> Ruling:

@@ -1,15 +1,27 @@
 """Predict a stream's clouds, and let a selector label them."""
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..datasets.draws import Draws
 from ..datasets.streams import Selection
 from .prediction import predict_dataset
 from .ranks import on_rank_zero
 from .selectors import Evidence, Source
+
+_SCANS = 1000
+
+
+def _source(pair: Any) -> tuple[Any, np.ndarray]:
+    """Give the source's clouds and labels. A few meshes stand for all the
+    scans that can be made of them."""
+    if pair.source.scanner and pair.size('source') < _SCANS:
+        return (draws := Draws(pair.source, _SCANS)), draws.labels
+    return pair.unlabelled('source'), pair.stream_labels('source')
 
 
 def pseudo_label(model: nn.Module, pair: Any, stream: str, selector: Callable,
@@ -25,11 +37,11 @@ def pseudo_label(model: nn.Module, pair: Any, stream: str, selector: Callable,
     shapes = [scores.shape[:-1] for scores in predicted.scores]
     rows = [np.atleast_2d(scores) for scores in predicted.scores]
     ends = np.cumsum(list(map(len, rows)))
+    labelled = cache(lambda: _source(pair))
     source = Source(
         lambda: torch.from_numpy(predict_dataset(
-            model, pair.unlabelled('source'), batch_size=batch_size,
-            alone=True).features),
-        lambda: torch.from_numpy(pair.stream_labels('source')))
+            model, labelled()[0], batch_size=batch_size, alone=True).features),
+        lambda: torch.from_numpy(labelled()[1]))
 
     def select() -> list[np.ndarray]:
         chosen = selector(Evidence(

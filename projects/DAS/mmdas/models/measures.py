@@ -20,15 +20,17 @@ class ShapeMeasures(nn.Module):
         channels (int): Width of each of the two outputs.
         rings (int): The number of rings.
         orders (int): The largest m.
+        ground (bool): Also measure the heights of the top and the bottom.
     """
 
     def __init__(self, channels: int = 64, rings: int = 8,
-                 orders: int = 8) -> None:
+                 orders: int = 8, ground: bool = False) -> None:
         super().__init__()
-        self.rings, self.orders = rings, orders
+        self.rings, self.orders, self.ground = rings, orders, ground
         self.out_channels = 2 * channels
-        self.sizes = nn.Sequential(nn.BatchNorm1d(7),
-                                   mlp([7, channels, channels], 0.2))
+        lengths = 7 + 2 * ground
+        self.sizes = nn.Sequential(nn.BatchNorm1d(lengths),
+                                   mlp([lengths, channels, channels], 0.2))
         self.repeats = mlp([rings * (orders + 1), channels], 0.2)
 
     def _harmonics(self, floor: Tensor) -> Tensor:
@@ -47,13 +49,17 @@ class ShapeMeasures(nn.Module):
         return strengths.flatten(1) / floor.size(1)
 
     @ops.full_precision
-    def forward(self, unit: Tensor, radius: Tensor) -> Tensor:
-        """Map clouds in the unit ball (B, N, 3), and what they were divided
-        by (B, 1, 1), to (B, D)."""
+    def forward(self, unit: Tensor, centre: Tensor, radius: Tensor) -> Tensor:
+        """Map clouds in the unit ball (B, N, 3), with their former centres
+        (B, 1, 3) and radii (B, 1, 1), to (B, D)."""
         low, high, radius = unit.amin(1), unit.amax(1), radius[:, 0]
         lengths = torch.cat([high - low, unit.square().mean(1).sqrt(),
                              torch.ones_like(radius)], dim=1)
+        sizes = ((lengths + 0.02) * radius).log()
+        if self.ground:
+            ends = torch.cat([low[:, 2:], high[:, 2:]], dim=1)
+            sizes = torch.cat([sizes, ends * radius + centre[..., 2]], dim=1)
         boxed = unit - (low + high)[:, None] / 2
-        return torch.cat([self.sizes(((lengths + 0.02) * radius).log()),
+        return torch.cat([self.sizes(sizes),
                           self.repeats(10 * self._harmonics(boxed[..., :2]))],
                          dim=1)

@@ -141,8 +141,9 @@ class TaskModel(BaseModel):
         centre, radius = ops.centre_and_radius(view.points)
         unit = (view.points - centre) / radius
         feats = self.backbone(replace(view, points=unit).inputs)
+        measured = self.measures(unit, centre, radius)
         return dict(feats, global_feat=torch.cat(
-            [global_feature(feats), self.measures(unit, radius)], dim=1))
+            [global_feature(feats), measured], dim=1))
 
     def _passes(self, views: dict[str, View],
                 objectives: Sequence[Objective]) -> Iterator[dict[str, View]]:

@@ -86,6 +86,17 @@ def shape(clouds: Sketches) -> np.ndarray:
     ])
 
 
+def everything(clouds: Sketches, sized: bool) -> np.ndarray:
+    """Describe clouds by :func:`shape` and :func:`stance` and, if ``sized``,
+    by their spread, height and reach."""
+    points = clouds.points
+    lengths = np.column_stack([
+        np.ones(len(points)), np.ptp(points[..., 2], axis=1),
+        points[..., 2].std(1), np.linalg.norm(points[..., :2], axis=2).max(1)])
+    return np.column_stack([shape(clouds), stance(clouds), *(
+        [lengths * clouds.spreads[:, None]] if sized else [])])
+
+
 def spin(clouds: Sketches) -> float:
     """Tell how far the clouds share a heading about z, from 0 to 1."""
     (x, y, z), (u, v, w) = (np.moveaxis(a, 2, 0) for a in clouds[:2])
@@ -110,13 +121,20 @@ def nearest(queries: np.ndarray, keys: np.ndarray, like: np.ndarray,
     return np.log(distances.mean(1).numpy() + 1e-3), rows.numpy()
 
 
-def judge(yes: np.ndarray, no: np.ndarray) -> Callable:
-    """Teach a small forest to tell two sets of measures apart, and give the
-    function from measures (m, F) to the probabilities (m,) of the first."""
+def forest(measures: np.ndarray, labels: np.ndarray,
+           trees: int = 40) -> Callable:
+    """Teach a forest that weighs all classes alike, and give the function
+    from measures (m, F) to their probabilities (m, C)."""
     from sklearn.ensemble import ExtraTreesClassifier
 
-    forest = ExtraTreesClassifier(40, min_samples_leaf=2, random_state=0,
-                                  class_weight='balanced')
-    forest.fit(np.concatenate([yes, no]),
-               np.repeat([1, 0], [len(yes), len(no)]))
-    return lambda measures: forest.predict_proba(measures)[:, 1]
+    return ExtraTreesClassifier(
+        trees, min_samples_leaf=2, random_state=0,
+        class_weight='balanced').fit(measures, labels).predict_proba
+
+
+def judge(yes: np.ndarray, no: np.ndarray) -> Callable:
+    """Teach a forest to tell two sets of measures apart, and give the
+    function from measures (m, F) to the probabilities (m,) of the first."""
+    votes = forest(np.concatenate([yes, no]),
+                   np.repeat([1, 0], [len(yes), len(no)]))
+    return lambda measures: votes(measures)[:, 1]

@@ -19,6 +19,8 @@ class Choices:
     plane: bool | None = None
     bleed: bool | None = None
     edges: bool | None = None
+    ground: bool | None = None
+    mix: bool | None = None
 
 
 @dataclass
@@ -31,17 +33,19 @@ class Plan:
         scanner (dict): Arguments of the source's ``VirtualScanner``.
         size (float, optional): The metres that are scaled to 1, if sizes
             are kept.
-        stretch (float, optional): The most that augmentation may stretch a
-            cloud, if sizes are kept.
+        stretch (float): The most that augmentation may stretch a cloud, if
+            sizes are kept.
         points (int, optional): The most points that the target can fill.
+        turns (list[int], optional): How often each class is drawn.
         lines (list[str]): The same in plain sentences.
     """
     source: dict = field(default_factory=dict)
     target: dict = field(default_factory=dict)
     scanner: dict = field(default_factory=dict)
     size: float | None = None
-    stretch: float | None = None
+    stretch: float = 0.04
     points: int | None = None
+    turns: list[int] | None = None
     lines: list[str] = field(default_factory=list)
 
     def settings(self) -> dict:
@@ -53,6 +57,10 @@ class Plan:
                 RandomCloudJitter=dict(sigma=0.005, relative=True),
                 StrongView=dict(keep_size=True, stretch=self.stretch,
                                 noise=0.01))
+        if self.target.get('ground'):
+            by_type['ShapeMeasures'] = dict(ground=True)
+        if self.turns:
+            by_type['StreamSampler'] = dict(turns=self.turns)
         if self.scanner.get('occlusion'):
             by_type.setdefault('StrongView', {})['cut'] = 0.0
         if self.target.get('up') == 'none' and not self.target.get('flat'):

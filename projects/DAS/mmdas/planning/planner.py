@@ -6,7 +6,8 @@ import numpy as np
 from ..datasets.preprocess import UNITS, supporting_plane
 from ..datasets.sampling import fast_farthest_rows
 from ..datasets.scanner import POSES
-from .measures import judge, nearest, shape, sketch, stance
+from ..errors import MMDASError
+from .measures import everything, forest, judge, nearest, shape, sketch, stance
 from .plan import Choices, Plan
 from .pose import AXES, Pose, find_pose, own_axes
 from .profile import Profile
@@ -15,6 +16,8 @@ from .size import find_units, scatter, telling
 _SCANS = 300
 _DENSE = 1000  # The fewest points from which one side can be cut.
 _SPARSE = 256  # Below this, a far point is seldom an outlier.
+_MOST_TURNS = 5
+_MANY = 100  # Shares need so many clouds, and fewer classes.
 _ANY_VIEW = dict(pose='free', elevation=(-90, 90), occlusion=0.3, noise=0.02)
 
 
@@ -138,7 +141,9 @@ class Planner:
         """Find the up axes, or that there is none."""
         chosen, plan = self.chosen, self.plan
         axes = {role: self._axes(role) for role in self.profiles}
-        allowed = [kind for kind in kinds if kind != 'resting' or self.dense]
+        # Whole shapes were seldom scanned on a table.
+        dropped = self.dense and (plan.scanner or plan.target.get('plane'))
+        allowed = [kind for kind in kinds if kind != 'resting' or dropped]
         if chosen.pose:
             allowed = [chosen.pose]
         elif chosen.source_up and chosen.target_up:
@@ -190,30 +195,31 @@ class Planner:
             stance(sketch(self.target.clouds, self.points))).mean()
         return (35, 90) if vote > 0.7 else (0, 55) if vote < 0.3 else (0, 90)
 
+    def _without_size(self, reason: str) -> None:
+        self.plan.lines.append(f'Size: not used, since {reason} (--keep-size, '
+                               '--source-unit, --target-unit).')
+
     def size(self) -> None:
         """Keep the sizes if they tell the classes apart and agree."""
         chosen, plan = self.chosen, self.plan
         given = (self.source.unit or chosen.source_unit,
                  self.target.unit or chosen.target_unit)
+        if chosen.keep_size is False:
+            return
+        if not chosen.keep_size:
+            if self.source.normalised or self.target.normalised:
+                return self._without_size('the clouds were scaled to one size')
+            if not telling(self.source):
+                return self._without_size(
+                    "the source's sizes say little about its classes")
         units, fit = find_units(
             self.source, self.target,
             self.source.scanned(2 * _SCANS, self.points, **plan.scanner),
             sketch(self.target.clouds, self.points), *given,
             partial='occlusion' in plan.scanner)
-        stated = chosen.source_unit and chosen.target_unit
-        against = (
-            'as asked' if chosen.keep_size is False else
-            None if chosen.keep_size else
-            'since the clouds were scaled to one size'
-            if self.source.normalised or self.target.normalised else
-            "since the source's sizes say little about its classes"
-            if not telling(self.source) else
-            'since no unit makes the two domains agree'
-            if not fit and not stated else None)
-        if against:
-            plan.lines.append(f'Size: not used, {against} (--keep-size, '
-                              '--source-unit, --target-unit).')
-            return
+        if not (fit or chosen.keep_size
+                or chosen.source_unit and chosen.target_unit):
+            return self._without_size('no unit makes the two domains agree')
         plan.source['unit'], plan.target['unit'] = units
         plan.size = float(
             f'{np.quantile(self.source.radii, 0.9) * UNITS[units[0]]:.3g}')
@@ -243,18 +249,58 @@ class Planner:
         edges = self.chosen.edges
         if edges is None:
             edges = ('elevation' in self.plan.scanner and self.source.meshes
-                     and np.median(self.target.counts) >= _DENSE)
+                     and np.median(self.target.counts) > _SPARSE)
         if edges:
             self.plan.source['edges'] = self.plan.target['edges'] = True
             self.plan.lines.append(
                 'Detail: the clouds are dense, so more of the points are '
                 'taken from outlines and holes (--no-edges).')
 
+    def heights(self) -> None:
+        """Keep the heights if both domains have their ground at z = 0. An
+        object whose lower half is hidden then still shows how tall it is."""
+        plan, ground = self.plan, self.chosen.ground
+        possible = plan.size and 'pose' not in plan.scanner and not any(
+            x.get(step) for x in (plan.source, plan.target)
+            for step in ('plane', 'flat', 'edges'))
+        if ground and not possible:
+            raise MMDASError('--ground needs --keep-size, --pose upright, '
+                             '--no-plane and --no-edges. Add those.')
+        if ground is None:
+            ground = (possible and plan.scanner and self.source.grounded
+                      and self.target.grounded)
+        if ground:
+            plan.source['ground'] = plan.target['ground'] = True
+            plan.lines.append('Height: both domains stand on z = 0, so '
+                              'heights above that are used (--no-ground).')
+
+    def mix(self) -> None:
+        """Draw more of the classes that seem to fill a lopsided target."""
+        chosen, plan = self.chosen.mix, self.plan
+        if (chosen is False or self.source.classes.max() >= _MANY
+                or (not chosen and len(self.target.clouds) < _MANY)):
+            return
+        scans = self.source.scanned(4 * _SCANS, self.points, **plan.scanner)
+        clouds = sketch(self.target.clouds, self.points)
+        if plan.size:
+            clouds.spreads[:] *= (UNITS[plan.target['unit']] /
+                                  UNITS[plan.source['unit']])
+        known, new = (everything(x, bool(plan.size)) for x in (scans, clouds))
+        votes = forest(known, np.resize(self.source.classes, len(known)))(new)
+        shares = np.bincount(votes.argmax(1), minlength=votes.shape[1])
+        if chosen or shares.max() > max(0.5, 2.5 / len(shares)) * len(votes):
+            turns = np.ceil(_MOST_TURNS * (shares / shares.max())**2)
+            plan.turns = turns.clip(min=1).astype(int).tolist()
+            plan.lines.append(
+                f'Classes: one seems to be {shares.max() / len(votes):.0%} of '
+                f'the target, so it is drawn {_MOST_TURNS} times as often as '
+                'the rare ones (--no-mix).')
+
     def for_parts(self) -> Plan:
         """Find the up axes. All else is done only if it was chosen."""
         switches: dict = {name: bool(getattr(self.chosen, name)) for name in (
-            'plane', 'bleed', 'scan', 'thin', 'edges', 'keep_size')}
-        self.chosen = replace(self.chosen, **switches)
+            'plane', 'bleed', 'scan', 'thin', 'edges', 'keep_size', 'ground')}
+        self.chosen = replace(self.chosen, **switches, mix=False)
         return self.for_objects(('upright', ))
 
     def for_objects(self, poses: tuple[str, ...] = POSES) -> Plan:
@@ -266,4 +312,6 @@ class Planner:
         self._say_scanner()
         self.size()
         self.detail()
+        self.heights()
+        self.mix()
         return self.plan

@@ -5,7 +5,16 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..datasets.preprocess import UP_AXES
-from .measures import Sketches, judge, nearest, shape, sketch, spin, stance
+from .measures import (
+    Sketches,
+    forest,
+    judge,
+    nearest,
+    shape,
+    sketch,
+    spin,
+    stance,
+)
 from .profile import Profile
 
 AXES = [up for up in UP_AXES if up != 'none']
@@ -14,8 +23,8 @@ _FEWEST = 10  # Fewer clouds say nothing about an axis.
 # Evidence is a probability plus a logarithm of nearness. An unusual axis
 # needs this much more than z, and any up this much more than none.
 _COSTS = {'z': 0.0, 'y': 0.1, '-y': 0.15, '-z': 0.2, 'x': 0.2, '-x': 0.25}
-_MOVED_SOURCE, _RESTING, _ENOUGH, _CLOSE = 0.1, 0.05, 0.15, 0.05
-_MIXED = 0.22
+_MOVED_SOURCE, _RESTING, _ENOUGH, _CLOSE = 0.17, 0.05, 0.15, 0.08
+_NARROW = 2.5  # The factor on the costs for a target of few classes.
 
 
 class Pose(NamedTuple):
@@ -73,10 +82,38 @@ def _evidence(scans: Sketches, target: dict[str, np.ndarray]) -> dict:
 def _varied(source: Profile, scans: Sketches, target: Sketches) -> bool:
     """Tell whether the target seems to hold several of the source's classes.
     A tipped sofa can pass for a cabinet, but not for all furniture."""
-    shapes = shape(scans)
-    rows = nearest(shape(target), shapes, shapes, 1)[1][:, 0]
-    classes = source.classes[rows % len(source.classes)]
-    return np.unique(classes, return_counts=True)[1].max() < 0.4 * len(rows)
+    classes = np.resize(source.classes, len(scans.points))
+    votes = forest(shape(scans), classes)(shape(target))
+    commonest = np.bincount(votes.argmax(1)).max() / len(votes)
+    return commonest < 1 / votes.shape[1] + 0.17
+
+
+def _astray(evidence: dict[str, np.ndarray], up: str) -> str | None:
+    """Find an axis on which a part of the target stands. By chance, as many
+    clouds seem to stand on the other sides, above all the opposite."""
+    table = np.stack([evidence[axis] for axis in AXES])
+    better = table.argmax(0)[table.max(0) > evidence[up] + 0.3]
+    shares = np.bincount(better, minlength=len(AXES)) / table.shape[1]
+    sides = [i for i, axis in enumerate(AXES) if axis[-1] != up[-1]]
+    most = max(sides, key=shares.__getitem__)
+    others = [most ^ 1, *(i for i in sides if i != most)]
+    # Files come with y or z up; an x must show twice as clearly.
+    chance = (1 + (AXES[most][-1] == 'x')) / np.sqrt(table.shape[1])
+    excess = shares[most] - shares[others].mean()
+    return AXES[most] if excess > chance else None
+
+
+def _cost(pose: Pose, source_axes: list[str], target_axes: list[str]) -> float:
+    """Give the evidence that a pose needs beyond z being up in both."""
+    # An axis that the target's own clouds reveal costs only its sign.
+    known = len(target_axes) <= 2
+    cost = _COSTS[pose.target_up] - known * _COSTS[target_axes[0]]
+    if pose.kind == 'resting':  # It fits any axis about as well.
+        return _RESTING + 2 * cost
+    if (pose.source_up != 'z' and 'z' in source_axes
+            and not (known and pose.source_up == pose.target_up)):
+        cost += _MOVED_SOURCE + _COSTS[pose.source_up] - _COSTS['y']
+    return cost
 
 
 def find_pose(source: Profile, target: Profile, points: int, scanner: dict,
@@ -95,40 +132,33 @@ def find_pose(source: Profile, target: Profile, points: int, scanner: dict,
     """
     if len(target.clouds) < _FEWEST and 'z' in target_axes:
         target_axes = ['z']
-    clouds = sketch(target.clouds, points)
-    stances = {up: stance(clouds.turned(UP_AXES[up])) for up in AXES}
     poses = [('upright', up) for up in source_axes if up[0] != '-']
     poses = [x for x in [*poses, ('resting', 'z')] if x[0] in kinds]
     if not poses or not target_axes:
         return Pose('free' if 'free' in kinds else kinds[0])
+    if len(poses) == len(target_axes) == 1 and 'free' not in kinds:
+        return Pose(*poses[0], target_axes[0])
 
-    evidence, scores = {}, {}
+    clouds = sketch(target.clouds, points)
+    stances = {up: stance(clouds.turned(UP_AXES[up])) for up in AXES}
+    evidence, scores, varied = {}, {}, None
     for kind, up in poses:
         scans = source.stood(up).scanned(_SCANS, points, pose=kind, **scanner)
         evidence[kind, up] = _evidence(scans, stances)
-        moved = up != 'z' and 'z' in source_axes
-        varied = moved and _varied(source, scans, clouds)
+        varied = _varied(source, scans, clouds) if varied is None else varied
         for axis in target_axes:
-            if moved and axis != up and not varied:
-                continue
-            # An axis that the target's own clouds reveal costs only its sign.
-            known = len(target_axes) <= 2
-            scores[Pose(kind, up, axis)] = (
-                evidence[kind, up][axis].mean() -
-                _RESTING * (kind != 'upright') -
-                _COSTS[axis] + known * _COSTS[target_axes[0]] -
-                moved * (not known or axis != up) *
-                (_MOVED_SOURCE + _COSTS[up] - _COSTS['y']))
+            pose = Pose(kind, up, axis)
+            cost = _cost(pose, source_axes, target_axes)
+            scores[pose] = (evidence[kind, up][axis].mean() -
+                            cost * (1 if varied else _NARROW))
     best, *others = sorted(scores, key=scores.__getitem__, reverse=True)
-    found = evidence[best.kind, best.source_up]
-    own = found[best.target_up]
-    lying = max(((x > own + 0.4) & (own < 0.3)).mean()
-                for up, x in found.items() if up[-1] != best.target_up[-1])
     if 'free' in kinds and scores[best] < _ENOUGH:
         return Pose('free')
-    if len(target_axes) > 2 and lying > _MIXED:
-        doubt = (f'About {lying:.0%} of the target seems to stand on another '
-                 'axis than the rest. Turn those files, or give --target-up.')
+    if varied and len(target_axes) > 1 and (axis := _astray(
+            evidence[best.kind, best.source_up], best.target_up)):
+        doubt = (f'The target seems to mix clouds that stand on {axis} with '
+                 f'clouds that stand on {best.target_up}. For the best result '
+                 'turn its files to one axis, and give --target-up.')
         best = Pose('free') if 'free' in kinds else best
         return best._replace(doubt=doubt)
     if others and scores[others[0]] > scores[best] - _CLOSE:

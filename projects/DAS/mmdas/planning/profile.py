@@ -1,4 +1,5 @@
 """What one domain is like, measured on a sample of its clouds."""
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -27,20 +28,23 @@ class Profile:
         classes (np.ndarray): Each one's class; all 0 in a target.
         meshes (bool): Whether most are samples of meshes.
         unit (str, optional): The unit that the files state.
+        grounded (bool): Whether the clouds stand on z = 0: most begin near
+            it, and hardly any below.
     """
     clouds: list[np.ndarray]
     classes: np.ndarray
     meshes: bool = False
     unit: str | None = None
+    grounded: bool = False
 
     @classmethod
-    def of(cls, domain: Domain, labelled: bool = False) -> 'Profile':
-        """Sample a domain; if it is ``labelled``, its classes in turn."""
+    def of(cls, domain: Domain, names: Sequence[str] = ()) -> 'Profile':
+        """Sample a domain or, for a source, the classes ``names`` in turn."""
         domain.sort_by_content()
         store = domain.store
-        rows = domain.rows[fixed_sample(len(domain), len(domain))]
-        classes = (store.labels[rows] if labelled else
-                   np.zeros(len(rows), int))
+        rows = domain.rows[order := fixed_sample(len(domain), len(domain))]
+        classes = (domain.task.strata(domain.labels(names))[order] if names
+                   else np.zeros(len(rows), int))
         turns = np.empty(len(rows), int)
         for label in np.unique(classes):
             turns[classes == label] = range((classes == label).sum())
@@ -51,8 +55,12 @@ class Profile:
             store.metres / UNITS[unit or domain.preprocessing['unit']], nan=1)
         clouds = [store.column('xyz', row) * np.float32(sizes[row])
                   for row in rows[taken]]
+        lows = np.array([store.centres[row, 2] / store.radii[row] +
+                         store.column('xyz', row)[:, 2].min()
+                         for row in rows[taken]])
         return cls([x[fixed_sample(len(x), _POINTS)] for x in clouds],
-                   classes[taken], store.meshes[rows].mean() > 0.5, unit)
+                   classes[taken], store.meshes[rows].mean() > 0.5, unit,
+                   np.quantile(lows, 0.05) > -0.05 and np.median(lows) < 0.2)
 
     def prepared(self, **steps: Any) -> 'Profile':
         """Give the profile after some ``steps`` of the preprocessing."""
@@ -132,4 +140,5 @@ class Profile:
     def stood(self, up: str) -> 'Profile':
         """Give the profile with an axis turned to z."""
         turn = np.array(UP_AXES[up], np.float32).T
-        return replace(self, clouds=[x @ turn for x in self.clouds])
+        return replace(self, clouds=[x @ turn for x in self.clouds],
+                       grounded=self.grounded and up == 'z')
