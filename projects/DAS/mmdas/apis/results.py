@@ -103,7 +103,8 @@ def _judge(runner: Runner,
     save_model(path, model, meta)  # Whatever goes wrong below.
     held_out = model.task.labels_points and runner.cfg.get('val_dataloader')
     source = runner.val_dataloader.dataset if held_out else pair.source
-    evidence = gather(model, earlier, pair.domains['target'], source)
+    evidence = gather(model, None if earlier is model else earlier,
+                      pair.domains['target'], source)
     found = estimate(evidence, pair.metainfo['open_set'])
     gauge = fit_gauge(model.task, evidence, found.accuracy)
     save_model(path, model, meta, gauge)

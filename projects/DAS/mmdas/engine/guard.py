@@ -41,6 +41,6 @@ class HarmGuard:
         filled = (f'the target is as varied as {effective:.1f} equal classes, '
                   f'of {classes}')
         if effective - 1 < self.evenness * (classes - 1):
-            return Ruling(False, f'{filled}, and on so lopsided a target it '
-                          'can split or erase classes')
+            return Ruling(False, f'{filled}, and on so lopsided a target '
+                          'self-training can split or erase classes')
         return Ruling(True, f'{filled}, and has enough clouds of each')
