@@ -9,6 +9,7 @@ import platform
 import signal
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -152,6 +153,8 @@ def build_runner(cfg: Config) -> Runner:
     if dist.is_initialized() and not on_gpu():
         cfg.setdefault('model_wrapper_cfg',
                        dict(device_ids=None, broadcast_buffers=False))
+    # Python's default is no longer fork, which the config asks for.
+    warnings.filterwarnings('ignore', 'Multi-processing start method')
     # MMEngine shares one logger among runners with the same name and second.
     cfg.experiment_name = (
         f'{Path(cfg.filename or "run").stem}_{next(_RUN_NUMBERS)}')
