@@ -20,7 +20,8 @@ ROOT = Path(__file__).resolve().parents[1]
 WANTED = ('mmdas[lite]', 'pytest', 'onnxruntime')
 # torch must suit the machine's driver. OpenMMLab's packages ask for the
 # others, and MMDAS runs without them.
-LEFT_OUT = ('torch', 'open3d', 'opencv-python', 'black', 'flake8', 'plotly')
+LEFT_OUT = ('torch', 'open3d', 'opencv-python', 'black', 'flake8', 'plotly',
+            'jupyter')
 PLATFORMS = ['manylinux1_x86_64', 'manylinux2014_x86_64',
              *(f'manylinux_2_{minor}_x86_64' for minor in range(17, 32))]
 ENTER = """\
