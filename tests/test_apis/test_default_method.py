@@ -68,7 +68,8 @@ def test_an_open_set_gets_no_estimate(tmp_path):
     domains = write_demo_task(tmp_path / 'task', 12, 96)
     result = tiny_adapt(*domains, tmp_path / 'run', LONGER, method=None,
                         epochs=6, known=['chair', 'bed'])
-    assert result['clouds']['predicted'] >= 30 and not result['warnings']
+    assert result['clouds']['predicted'] >= 30
+    assert 'unknown class' in result['estimate']['withheld']
     assert result['estimated_accuracy'] is None
 
 

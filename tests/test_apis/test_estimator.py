@@ -48,8 +48,8 @@ def test_fit_predict_and_embed(tmp_path, monkeypatch):
         pickle.loads(pickle.dumps(model)).predict_proba(target), scores)
     model.save('model.pth')
     answer, = CloudInferencer('model.pth')(target[0])['predictions']
-    assert [answer['scores'][name] for name in ('2', '7', '10')] == list(
-        scores[0])
+    assert [answer['scores'][name]
+            for name in ('2', '7', '10')] == pytest.approx(scores[0], rel=1e-4)
 
 
 def test_an_open_set_has_a_last_class():

@@ -133,7 +133,7 @@ def test_the_verdict_allows_for_chance(before, after, labelled, words):
     truth = np.full(100, 0 if labelled else -1)
     result = dict(circles=[{}], estimated_accuracy=50,
                   metrics={'accuracy/top1': after} if labelled else {})
-    said = verdict(result, Estimate(dict(source=0.5, forest=0.9)), *(
+    said = verdict(result, Estimate(dict(source=0.5, confidence=0.9)), *(
         Answers(truth=truth, labels=(np.arange(100) >= right).astype(int))
         for right in (after, before)))
     assert words in said

@@ -33,7 +33,7 @@ def step_through_stages(cfg):
     model = MODELS.build(
         dict(cfg.model, data_preprocessor=cfg.data_preprocessor))
     target = loader.dataset.domains['target']
-    assert model.head(model.backbone(torch.randn(2, 70, 3))).size(-1) == len(
+    assert model(torch.randn(2, 70, 3)).size(-1) == len(
         target.metainfo['classes'])
     for stage in parse_stages(cfg.stages):
         model.requires_grad_(True).zero_grad()

@@ -7,9 +7,12 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch_geometric import nn as geometric
 
 from . import textbook
+
+# PyG scripts a few classes as it is imported, and torch has dropped that.
+vars(torch.jit).setdefault('script', lambda code: code)
+from torch_geometric import nn as geometric  # noqa: E402
 
 
 def on_edges(block: Any) -> nn.Sequential:

@@ -1,8 +1,8 @@
 """Estimate a model's accuracy on the target, without the target's labels.
 
 No one sign can be trusted: a model can be sure, steady and wrong. So what the
-model says of itself is capped by the source and by a second model, and is
-withheld where the target is not what the source prepared it for.
+model says of itself is capped by a second model, and is withheld where
+the target is not what the source prepared it for.
 """
 from dataclasses import dataclass
 
@@ -47,8 +47,7 @@ class Estimate:
     def accuracy(self) -> float:
         """The best guess, from 0 to 1, even where it is withheld."""
         own = [x for name, x in self.signs.items() if name in _OWN]
-        return min([float(np.mean(own)), *(
-            x for name, x in self.signs.items() if name not in _OWN)])
+        return min(float(np.mean(own)), self.signs.get('forest', 1))
 
     def entries(self) -> dict:
         """Give the entries of ``result.json``, in percent."""

@@ -11,8 +11,8 @@ from .evidence import Evidence, Sample
 _TEMPERATURES = (0.5, 100)
 # The shares of the target that must be familiar: beside the rest of it, and
 # from the source alone, which matters if it shows a few things many times.
-_KEPT, _KEPT_BY_SOURCE = 0.97, 0.9
-_LEAST_LIMIT, _LEAST_DEVIATION = 0.25, 0.04
+_KEPT, _KEPT_BY_SOURCE = 0.96, 0.9
+_LEAST_LIMIT, _LEAST_DEVIATION = 0.15, 0.04
 _FEWEST_CLOUDS, _FEWEST_PER_CLASS = 24, 5
 
 

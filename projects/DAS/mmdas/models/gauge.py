@@ -8,7 +8,7 @@ from .features import global_feature
 from .task_model import TaskModel
 
 _NEIGHBOURS, _FOLDS = 5, 4
-_FEATURE_SHRINKAGE, OUTLINE_SHRINKAGE = 3.0, 0.3
+_FEATURE_SHRINKAGE, OUTLINE_SHRINKAGE = 1.0, 0.3
 # The log-odds of ``unknown`` for each unit of novelty above the limit.
 _STEEPNESS = 50.0
 
