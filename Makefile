@@ -26,7 +26,8 @@ demo: install
 	$(VENV)/bin/mmdas demo
 
 test: install
-	$(VENV)/bin/python -m pytest
+	OMP_NUM_THREADS=1 $(VENV)/bin/python -m pytest -n auto --maxprocesses 4 \
+		--dist loadfile
 
 test-faults: install
 	OMP_NUM_THREADS=1 $(VENV)/bin/python -m pytest -m faults tests/test_faults

@@ -29,7 +29,7 @@ def test_a_draw_is_farthest_point_sampling_of_its_pool():
     expected = [pool[0]]
     while len(expected) < 30:
         expected.append(pool[cdist(xyz[pool], xyz[expected]).min(1).argmax()])
-    assert _spread(xyz, pool, 30).tolist() == expected
+    assert _spread(xyz, pool, np.ones(120, 'f4'), 30).tolist() == expected
     assert sorted(set(fresh_rows(xyz[:7], 30, None))) == list(range(7))
 
 

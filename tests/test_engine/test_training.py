@@ -54,8 +54,8 @@ def test_the_result_agrees_with_the_predictions(finished):
     result = json.loads((finished / 'result.json').read_text())
     header, *rows = (finished / 'predictions.csv').read_text().splitlines()
     hits = [row.split(',')[:2] == [f'test.h5[{i}]', result['classes'][i // 8]]
-            for i, row in enumerate(rows)]
-    assert header == 'file,label,confidence' and len(rows) == 48
+            for i, row in enumerate(rows[:48])]
+    assert header == 'file,label,confidence' and len(rows) == 2 * 48
     assert result['metrics']['accuracy/top1'] == pytest.approx(100 *
                                                                np.mean(hits))
     assert [sum(circle['counts']) for circle in result['circles']] == [48, 48]
