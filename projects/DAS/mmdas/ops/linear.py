@@ -8,18 +8,20 @@ from torch.nn.grad import conv2d_weight
 
 # Multiply-adds below which a convolution's set-up costs more than it saves.
 _WORTH_IT = 1 << 23
+_WIDE = (torch.backends.mkldnn.is_available()
+         and torch.backends.cpu.get_cpu_capability() == 'AVX512')
 
 
 def _as_convolution(rows: Tensor, width: int) -> bool:
     """Whether to run a product as a 1×1 convolution.
 
     On the CPU torch gives convolutions to oneDNN and products to MKL, which
-    reaches half of oneDNN's rate on AMD processors.
+    reaches half of oneDNN's rate on AMD processors with AVX-512. Without it
+    they are level, and oneDNN's weight gradient is three times slower.
     """
     return (not torch.jit.is_tracing() and rows.numel() * width >= _WORTH_IT
             and rows.size(-1) >= 16 and rows.is_cpu
-            and rows.dtype == torch.float32
-            and torch.backends.mkldnn.is_available())
+            and rows.dtype == torch.float32 and _WIDE)
 
 
 def _image(rows: Tensor) -> Tensor:
