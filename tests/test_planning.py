@@ -1,12 +1,14 @@
 """What the plan decides for domains whose differences are known."""
 import numpy as np
 import pytest
+import trimesh
 from scipy.spatial.transform import Rotation
 
 from mmdas.apis.adapt import pair_config
+from mmdas.datasets.demo import write_demo
 from mmdas.engine import HarmGuard
 from mmdas.planning import Choices, Planner, Profile
-from tests.common import REAL_DATA, needs_real_data, shape, y_up
+from tests.common import REAL_DATA, needs_real_data, save, shape, y_up
 
 KINDS = (1, 2, 3, 5)
 
@@ -55,6 +57,20 @@ def test_the_class_that_fills_a_target_is_drawn_more():
     for mix, turns in (None, [1, 5, 1, 1]), (False, None):
         chosen = Choices(source_up='z', target_up='z', mix=mix)
         assert Planner(profile(), target, chosen).for_objects().turns == turns
+
+
+def test_a_batch_of_one_flat_part_loses_its_table(tmp_path):
+    cad, _ = write_demo(tmp_path, per_split=0)
+    part = trimesh.load(cad / 'ring_large/ring_large.stl')
+    for i in range(20):
+        rng = np.random.default_rng(i)
+        points = trimesh.sample.sample_surface(part, 3000, seed=i)[0]
+        table = rng.uniform([-48, -48, -8], [48, 48, -8], (900, 3))
+        seen = np.r_[points[points[:, 2] + points[:, 0] / 4 > -2],
+                     table[np.hypot(*table.T[:2]) > 41]]
+        save(tmp_path / f'batch/{i}.npy', rng.normal(seen, 0.3))
+    found = pair_config(cad, tmp_path / 'batch', preset='small').decisions
+    assert found.target.plane and 'elevation' in found.scanner
 
 
 @needs_real_data

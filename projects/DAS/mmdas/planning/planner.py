@@ -18,6 +18,7 @@ _DENSE = 1000  # The fewest points from which one side can be cut.
 _SPARSE = 256  # Below this, a far point is seldom an outlier.
 _MOST_TURNS = 5
 _MANY = 100  # Shares need so many clouds, and fewer classes.
+_GAIN = 0.12  # A clear change in the logarithm of a distance between shapes.
 _ANY_VIEW = dict(pose='free', elevation=(-90, 90), occlusion=0.3, noise=0.02)
 
 
@@ -52,8 +53,8 @@ class Planner:
         return shape(profile.scanned(_SCANS, self.points,
                                      counts=self.target.density, **scanner))
 
-    def _helps(self, role: str, cleaned: Profile) -> bool:
-        """Tell whether cleaning brings a domain nearer to the other."""
+    def _gain(self, role: str, cleaned: Profile) -> float:
+        """Tell how much nearer to the other a domain is once cleaned."""
         other = self.source if role == 'target' else self.target
         keys = self._shapes(other, noise=0.02)
         if np.median(other.counts) >= _DENSE:
@@ -61,7 +62,7 @@ class Planner:
         before, after = (
             nearest(shape(sketch(x.clouds, self.points)), keys, keys)[0]
             for x in (self.profiles[role], cleaned))
-        return (before - after).mean() > 0.12
+        return float((before - after).mean())
 
     def _needs(self, step: str, role: str) -> bool:
         whole = self.profiles[role]
@@ -71,12 +72,13 @@ class Planner:
         if step == 'plane':
             signs = [supporting_plane(x.astype(float), fast_farthest_rows)
                      is not None for x in few.clouds]
-            likely = np.mean(signs) > 0.75
+            likely, sure = np.mean(signs) > 0.75, np.mean(signs) > 0.95
         else:
-            likely = np.mean(
-                few.prepared(bleed=True).radii < 0.85 * few.radii) > 0.2
-        return bool(likely) and self._helps(role,
-                                            whole.prepared(**{step: True}))
+            shrunk = few.prepared(bleed=True).radii < 0.85 * few.radii
+            likely, sure = shrunk.mean() > 0.2, np.False_
+        # A flat part looks much the same with its table as without.
+        return bool(likely) and self._gain(
+            role, whole.prepared(**{step: True})) > (-_GAIN if sure else _GAIN)
 
     def clean(self) -> None:
         """Remove a supporting plane and mask bleed where they are."""
@@ -102,7 +104,9 @@ class Planner:
             forest = judge(self._shapes(self.source, **_ANY_VIEW),
                            self._shapes(self.source, noise=0.02))
             vote = forest(shape(sketch(self.target.clouds, self.points)))
-            scan = vote.mean() > 0.75
+            # Points that are to be named after meshes are most often scans.
+            expected = self.source.meshes and not self.target.meshes
+            scan = vote.mean() > (0.5 if expected else 0.75)
         if scan:
             noise = float(np.clip(3 * self.target.noise, 0.01, 0.04).round(3))
             self.plan.scanner.update(elevation=(0, 90), occlusion=0.5,
