@@ -19,6 +19,7 @@ _FEWEST_CLOUDS, _FEWEST_SOURCES, _FEWEST_FOR_FOREST = 30, 8, 4
 # Neighbours agree more often among more clouds, so the number is fixed.
 _CLOUDS_PER_CLASS = 50
 _OWN = ('consistency', 'confidence')
+_LEEWAY = 0.05  # The forest loses more than the network between domains.
 # Of the target's median outlier factor among the source's outlines: the most
 # that it may be, and what another axis or scale must take from it.
 _FAR, _MENDED = 0.45, 0.06
@@ -47,7 +48,7 @@ class Estimate:
     def accuracy(self) -> float:
         """The best guess, from 0 to 1, even where it is withheld."""
         own = [x for name, x in self.signs.items() if name in _OWN]
-        return min(float(np.mean(own)), self.signs.get('forest', 1))
+        return min(float(np.mean(own)), self.signs.get('forest', 1) + _LEEWAY)
 
     def entries(self) -> dict:
         """Give the entries of ``result.json``, in percent."""
@@ -91,7 +92,8 @@ def _misfit(target: Sample, source: Sample) -> str | None:
     """Say how the target's outlines differ from the source's, if they do."""
     if len(source) < _FEWEST_SOURCES:
         return None
-    groups = source.truth if source.truth.ndim == 1 else np.zeros(len(source))
+    whole = source.truth.ndim == 1
+    groups = source.truth if whole else np.zeros(len(source))
     memory = remember(outline(source.points), torch.from_numpy(groups),
                       OUTLINE_SHRINKAGE)
 
@@ -107,10 +109,11 @@ def _misfit(target: Sample, source: Sample) -> str | None:
         'with another axis up (--source-up, --target-up)':
         [torch.tensor(x).float().T for x in UP_AXES.values()]}
     best, how = min((min(map(distance, x)), how) for how, x in changes.items())
-    if best < min(now - _MENDED, _FAR):
+    if best < min(now - _MENDED, max(_FAR, now / 2)):
         return f'the target would look more like the source {how}'
-    return ("the target's clouds are unlike the source's" if now > _FAR else
-            None)
+    # A new pose changes an outline, and leaves its parts as they were.
+    return ("the target's clouds are unlike the source's"
+            if whole and now > _FAR else None)
 
 
 def estimate(evidence: Evidence, open_set: bool) -> Estimate:
@@ -119,8 +122,8 @@ def estimate(evidence: Evidence, open_set: bool) -> Estimate:
     whole = target.answers.dim() == 1
     signs = (dict(consistency=_consistency(evidence))
              if whole or not source else {})
-    # Self-training raises confidence whatever the truth.
-    first = evidence.unadapted or evidence
+    # Self-training makes a classifier sure of the target whatever the truth.
+    first = (whole and evidence.unadapted) or evidence
     if not source or not first.source:
         return Estimate(signs, 'without the source, nothing shows which '
                         'answers are right')

@@ -90,8 +90,10 @@ def _target_sample(model: TaskModel, dataset: DomainDataset) -> Sample:
 
 
 def _disturbed_sample(model: TaskModel, dataset: DomainDataset) -> Sample:
-    """The same clouds, sampled afresh and augmented with a fixed seed."""
-    clouds = [dataset.draw(i, i)[0] for i in _chosen(model, dataset)]
+    """The same clouds, augmented with a fixed seed, and sampled afresh
+    unless their points are to be compared."""
+    clouds = [dataset.inputs(i) if model.task.labels_points else
+              dataset.draw(i, i)[0] for i in _chosen(model, dataset)]
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
         view = model.data_preprocessor.augment(
