@@ -128,6 +128,8 @@ def estimate(evidence: Evidence, open_set: bool) -> Estimate:
         return Estimate(signs, 'without the source, nothing shows which '
                         'answers are right')
     signs |= _by_source(target, source, first.source)
+    if open_set:  # The forest has no `unknown`.
+        signs.pop('forest', None)
     signs['confidence'] = label_free.thresholded_confidence(
         first.target.scores, first.source.scores, source.truth)
     return Estimate(signs, (
