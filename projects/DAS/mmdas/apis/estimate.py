@@ -65,7 +65,7 @@ def _consistency(evidence: Evidence) -> float:
     steady = float((evidence.disturbed.answers.numpy() == answers).mean())
     if answers.ndim > 1 or len(answers) < _FEWEST_CLOUDS:
         return steady
-    present = (np.bincount(answers) > 0.01 * len(answers)).sum()
+    present = int((np.bincount(answers) > 0.01 * len(answers)).sum())
     some = slice(_CLOUDS_PER_CLASS * max(1, present))
     return steady * label_free.neighbour_agreement(
         answers[some], evidence.target.features[some].numpy())

@@ -45,8 +45,8 @@ def _save(folder: Path, clouds: Sequence[Cloud],
           labels: Sequence[dict] | None = None) -> Path:
     folder.mkdir(parents=True)
     for i, cloud in enumerate(clouds):
-        fields = {name: values for name, values in cloud.fields.items()
-                  if name != 'label'}
+        fields: dict = {name: values for name, values in cloud.fields.items()
+                        if name != 'label'}
         np.savez(folder / f'{i:06}.npz', points=cloud.xyz, **fields,
                  **labels[i] if labels else {})
     return folder

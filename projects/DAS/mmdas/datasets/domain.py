@@ -232,7 +232,7 @@ class Domain:
         """Order the clouds by their points, which forgets class folders."""
         weights = np.sin(np.arange(1, self.store.num_points * 3 + 1))
         keys = [(self.store.fixed('xyz', row).ravel() * weights).sum()
-                for row in self.rows]
+                for row in self.rows.tolist()]
         self.rows = self.rows[np.lexsort((self.scales[self.rows], keys))]
 
 

@@ -44,7 +44,7 @@ def _placed(xyz: np.ndarray, turn: np.ndarray, out: np.ndarray) -> None:
 def _centred(xyz: np.ndarray, rotation: np.ndarray) -> np.ndarray:
     """Centre points (n, 3) and turn them; NumPy is slow on so narrow rows."""
     out = np.empty(xyz.shape, np.float32)
-    _placed(np.require(xyz, np.float32, 'CW'),
+    _placed(np.require(xyz, np.float32, ['C', 'W']),
             np.ascontiguousarray(rotation, float), out)
     return out
 

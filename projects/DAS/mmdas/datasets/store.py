@@ -227,7 +227,7 @@ def _write(folder: Path, files: Sequence[File], read: Reader,
         for out in outs.values():
             out.flush()
             os.fsync(out.fileno())
-    np.savez(folder / 'clouds.npz', **facts)
+    np.savez(folder / 'clouds.npz', **facts)  # type: ignore[arg-type]
     (folder / 'index.json').write_text(json.dumps(dict(
         index, classes=list(classes), lengths=lengths,
         digest=digest.hexdigest())))

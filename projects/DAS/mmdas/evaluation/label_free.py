@@ -64,7 +64,8 @@ def forest_agreement(measures: np.ndarray, answers: np.ndarray,
 
 def has_collapsed(predicted: np.ndarray) -> bool:
     """Tell whether nearly all answers are one class."""
-    return np.bincount(predicted.ravel()).max() >= _DOMINANT * predicted.size
+    most = int(np.bincount(predicted.ravel()).max())
+    return most >= _DOMINANT * predicted.size
 
 
 def collapse_warnings(predicted: np.ndarray, classes: Sequence[str],

@@ -271,8 +271,8 @@ class Planner:
             raise MMDASError('--ground needs --keep-size, --pose upright, '
                              '--no-plane and --no-edges. Add those.')
         if ground is None:
-            ground = (possible and plan.scanner and self.source.grounded
-                      and self.target.grounded)
+            ground = bool(possible and plan.scanner and self.source.grounded
+                          and self.target.grounded)
         if ground:
             plan.source['ground'] = plan.target['ground'] = True
             plan.lines.append('Height: both domains stand on z = 0, so '

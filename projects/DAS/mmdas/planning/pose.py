@@ -154,9 +154,9 @@ def find_pose(source: Profile, target: Profile, points: int, scanner: dict,
     best, *others = sorted(scores, key=scores.__getitem__, reverse=True)
     if 'free' in kinds and scores[best] < _ENOUGH:
         return Pose('free')
-    if varied and len(target_axes) > 1 and (axis := _astray(
+    if varied and len(target_axes) > 1 and (other := _astray(
             evidence[best.kind, best.source_up], best.target_up)):
-        doubt = (f'The target seems to mix clouds that stand on {axis} with '
+        doubt = (f'The target seems to mix clouds that stand on {other} with '
                  f'clouds that stand on {best.target_up}. For the best result '
                  'turn its files to one axis, and give --target-up.')
         best = Pose('free') if 'free' in kinds else best

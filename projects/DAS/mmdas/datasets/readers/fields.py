@@ -86,7 +86,7 @@ def as_labels(values: np.ndarray, num_names: int = 0) -> np.ndarray:
     labels = np.where((values >= 0) & (values < 2**31 - 1), values,
                       np.int64(-1)).astype(np.int64)
     for value in _NO_LABEL:
-        if max(labels.max(initial=0), num_names) <= value:
+        if labels.max(initial=num_names) <= value:
             labels[labels == value] = -1
     return labels
 

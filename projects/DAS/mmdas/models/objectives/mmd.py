@@ -21,7 +21,8 @@ def squared_mmd(x: Tensor, y: Tensor,
     # Exact zeros on the diagonal matter to the narrowest kernel.
     squared = torch.cdist(
         both, both, compute_mode='donot_use_mm_for_euclid_dist').square()
-    kernel = sum(torch.exp(-squared / (2 * sigma**2)) for sigma in sigmas)
+    kernel = torch.stack([torch.exp(-squared / (2 * sigma**2))
+                          for sigma in sigmas]).sum(0)
     signs = torch.cat([x.new_full((len(x), ), 1 / len(x)),
                        y.new_full((len(y), ), -1 / len(y))])
     return signs @ kernel @ signs
