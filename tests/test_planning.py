@@ -87,4 +87,5 @@ def test_furniture_of_arbitrary_size_stands_on_z():
     ([100, 100, 2, 0], False),
 ])
 def test_self_training_needs_a_large_and_even_target(counts, kept):
-    assert HarmGuard()(np.eye(4).repeat(counts, 0)).kept == kept
+    assert HarmGuard()(np.eye(4).repeat(counts, 0), 4).kept == kept
+    assert not HarmGuard()(np.eye(4).repeat(counts, 0), 3).kept

@@ -28,10 +28,12 @@ def labelled(folders, tmp_path_factory):
 
 def test_target_labels_change_the_score_alone(folders, labelled, tmp_path):
     right, wrong = (
-        tiny_adapt(folders[0], labelled / kind, tmp_path / kind, LONGER,
-                   method=None, epochs=10, target_up='y')
+        tiny_adapt(folders[0], labelled / kind, tmp_path / kind,
+                   LONGER | {'stages.phase2.guard.epochs': 2}, method=None,
+                   epochs=10, target_up='y')
         for kind in ('right', 'wrong'))
     assert right['method'] == 'das-plus' and not right['warnings']
+    assert right['self_training']['kept']
     assert not changed(weights(tmp_path / 'right/model.pth'),
                        weights(tmp_path / 'wrong/model.pth'))
     assert right['metrics']['accuracy/top1'] >= 90
@@ -81,7 +83,7 @@ def test_a_model_self_trains_alone_unless_the_target_is_lopsided(
             save(tmp_path / f'new/{kind}_{i}.npy', shape(kind, 200 + i))
     result = apis.adapt_model(
         trained / 'model.pth', tmp_path / 'new', tmp_path / 'run',
-        target_up='z', epochs=2,
+        target_up='z', epochs=4,
         cfg_options={k: v for k, v in TINY.items() if k[:3] != 'val'})
     assert result['self_training']['kept'] == kept
     assert bool(changed(weights(trained / 'model.pth'),

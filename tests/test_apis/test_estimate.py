@@ -30,7 +30,10 @@ def judged(target, source=True, open_set=False):
     ((0, 1, 2), 100), ((0, 2, 1), 33.3), ((0, 1, 1), 66.7), ((1, 1, 1), 33.3)])
 def test_a_sure_and_steady_model_is_not_taken_at_its_word(names, truth):
     found = judged(sample(500, names=names))
-    assert found['estimated_accuracy'] == pytest.approx(truth, abs=8)
+    if truth > 60:
+        assert found['estimated_accuracy'] == pytest.approx(truth, abs=8)
+    else:
+        assert 'under 60%' in found['estimate']['withheld']
 
 
 @pytest.mark.parametrize('target, options, reason', [

@@ -19,6 +19,7 @@ _FEWEST_CLOUDS, _FEWEST_SOURCES, _FEWEST_FOR_FOREST = 30, 8, 4
 # Neighbours agree more often among more clouds, so the number is fixed.
 _CLOUDS_PER_CLASS = 50
 _OWN = ('consistency', 'confidence')
+_POOR = 0.6
 _LEEWAY = 0.05  # The forest loses more than the network between domains.
 # Of the target's median outlier factor among the source's outlines: the most
 # that it may be, and what another axis or scale must take from it.
@@ -35,9 +36,11 @@ class Estimate:
         signs (dict[str, float]): Accuracies from 0 to 1, by what suggests
             each.
         withheld (str, optional): Why they are too thin to be given.
+        alarming (bool): Whether that reason speaks against the model.
     """
     signs: dict[str, float]
     withheld: str | None = None
+    alarming: bool = False
 
     @property
     def weakest(self) -> str:
@@ -128,13 +131,16 @@ def estimate(evidence: Evidence, open_set: bool) -> Estimate:
         return Estimate(signs, 'without the source, nothing shows which '
                         'answers are right')
     signs |= _by_source(target, source, first.source)
-    if open_set:  # The forest has no `unknown`.
-        signs.pop('forest', None)
     signs['confidence'] = label_free.thresholded_confidence(
         first.target.scores, first.source.scores, source.truth)
-    return Estimate(signs, (
-        'an unknown class that is taken for a known one cannot be seen '
-        'without labels' if open_set else
-        f'the target has only {len(target)} clouds'
-        if whole and len(target) < _FEWEST_CLOUDS else
-        _misfit(target, source)))
+    if open_set:  # The forest has no `unknown`.
+        signs.pop('forest', None)
+        return Estimate(signs, 'an unknown class that is taken for a known '
+                        'one cannot be seen without labels')
+    if whole and len(target) < _FEWEST_CLOUDS:
+        return Estimate(signs, f'the target has only {len(target)} clouds')
+    doubt = _misfit(target, source)
+    if not doubt and Estimate(signs).accuracy < _POOR:
+        doubt = (f'the signs put the accuracy under {_POOR:.0%}, and cannot '
+                 'say how far under')
+    return Estimate(signs, doubt, alarming=bool(doubt))

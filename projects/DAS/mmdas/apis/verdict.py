@@ -5,7 +5,7 @@ from ..engine.prediction import Predictions
 from .estimate import Estimate
 
 _GOOD, _FAIR = 85, 70
-_LABEL = ('label a few dozen target clouds and score them with `mmdas score`')
+_LABEL = 'label a few dozen target clouds and score them with `mmdas score`'
 # By the estimate's lowest sign: what is amiss, and what to do about it.
 _ADVICE = dict(
     source='The model is often wrong on the source itself: try more --epochs '
@@ -59,9 +59,9 @@ def _trust(result: dict, estimate: Estimate) -> list[str]:
         said.append(f"The target's labels measure {measured:.0f}%, which is "
                     'the figure to go by.')
     accuracy = guessed if measured is None else measured
-    if accuracy is None:
+    if accuracy is None and not estimate.alarming:
         said.append(f'Before you trust the model, {_LABEL}.')
-    elif accuracy < _FAIR:
+    elif (accuracy or 0) < _FAIR:
         said.append('Do not rely on this model.')
     elif accuracy < _GOOD:
         said.append('Check the answers of low confidence by eye.')

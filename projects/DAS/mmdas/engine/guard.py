@@ -24,13 +24,20 @@ class HarmGuard:
         evenness (float): The least evenness of the predicted classes, which
             is 0 for one class and 1 for equal shares: their perplexity, less
             one, over the most that this can be.
+        epochs (int): The fewest epochs of self-training. In fewer, the rate
+            does not come down again, and the model ends unsettled.
     """
 
-    def __init__(self, clouds: int = 10, evenness: float = 0.7) -> None:
-        self.clouds, self.evenness = clouds, evenness
+    def __init__(self, clouds: int = 10, evenness: float = 0.7,
+                 epochs: int = 4) -> None:
+        self.clouds, self.evenness, self.epochs = clouds, evenness, epochs
 
-    def __call__(self, scores: np.ndarray) -> Ruling:
-        """Judge by the unadapted model's probabilities (m, C)."""
+    def __call__(self, scores: np.ndarray, epochs: int) -> Ruling:
+        """Judge by the unadapted model's probabilities (m, C), and the
+        length of the stage."""
+        if epochs < self.epochs:
+            return Ruling(False, f'self-training needs {self.epochs} epochs '
+                          f'to settle, and this run leaves it {epochs}')
         count, classes = scores.shape
         if count < self.clouds * classes:
             return Ruling(

@@ -56,7 +56,7 @@ class SelfPacedPseudoLabelHook(StageHook):
         served = [stream for stream in sorted(self.streams)
                   if pair.streams[stream].labels == 'selector']
         if stage.guard and not moment.stage_epoch:
-            self.ruling = self._rule(runner, stage.guard)
+            self.ruling = self._rule(runner, stage.guard, sum(stage.circles))
         if stage.guard and self.ruling and not self.ruling.kept:
             stage.restart = False
             return {stream: Selection([]) for stream in served}
@@ -73,12 +73,12 @@ class SelfPacedPseudoLabelHook(StageHook):
         ruling = self.ruling or (always if self.circles else None)
         return ruling and ruling._asdict()
 
-    def _rule(self, runner: Runner, guard: dict) -> Ruling:
+    def _rule(self, runner: Runner, guard: dict, epochs: int) -> Ruling:
         pair = runner.train_dataloader.dataset
         scores = predict_dataset(unwrap(runner.model),
                                  pair.unlabelled('target')).scores
         known = scores[:, :scores.shape[1] - pair.metainfo['open_set']]
-        ruling = on_rank_zero(lambda: TASK_UTILS.build(guard)(known))
+        ruling = on_rank_zero(lambda: TASK_UTILS.build(guard)(known, epochs))
         runner.logger.info(f'Self-training is {"on" if ruling.kept else "off"}'
                            f': {ruling.reason}.')
         return ruling
