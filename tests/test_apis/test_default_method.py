@@ -28,9 +28,8 @@ def labelled(folders, tmp_path_factory):
 
 def test_target_labels_change_the_score_alone(folders, labelled, tmp_path):
     right, wrong = (
-        tiny_adapt(folders[0], labelled / kind, tmp_path / kind,
-                   LONGER | {'stages.phase2.guard.epochs': 2}, method=None,
-                   epochs=10, target_up='y')
+        tiny_adapt(folders[0], labelled / kind, tmp_path / kind, LONGER,
+                   method=None, epochs=11, target_up='y')
         for kind in ('right', 'wrong'))
     assert right['method'] == 'das-plus' and not right['warnings']
     assert right['self_training']['kept']

@@ -69,7 +69,7 @@ def _trust(result: dict, estimate: Estimate) -> list[str]:
         said.append(f'The model looks usable; to be sure, {_LABEL}.')
     else:
         said.append('The model is usable on clouds like these.')
-    if 100 * estimate.accuracy < _GOOD and (accuracy or 0) < _GOOD:
+    if max(100 * estimate.signs[estimate.weakest], accuracy or 0) < _GOOD:
         said.append(_ADVICE[estimate.weakest])
     return said
 
