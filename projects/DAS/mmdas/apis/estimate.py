@@ -1,7 +1,7 @@
 """Estimate a model's accuracy on the target, without the target's labels.
 
 No one sign can be trusted: a model can be sure, steady and wrong. So what the
-model says of itself is capped by a second model, and is withheld where
+model says of itself is capped by other models, and is withheld where
 the target is not what the source prepared it for.
 """
 from dataclasses import dataclass
@@ -14,13 +14,15 @@ from ..datasets.preprocess import UP_AXES
 from ..evaluation import label_free
 from ..models.gauge import OUTLINE_SHRINKAGE, outlier_factor, outline, remember
 from .evidence import Evidence, Sample
+from .gauging import temperature
 
 _FEWEST_CLOUDS, _FEWEST_SOURCES, _FEWEST_FOR_FOREST = 30, 8, 4
 # Neighbours agree more often among more clouds, so the number is fixed.
 _CLOUDS_PER_CLASS = 50
 _OWN = ('consistency', 'confidence')
-_POOR = 0.6
-_LEEWAY = 0.05  # The forest loses more than the network between domains.
+_POOR, _SURE = 0.6, 0.98
+_SECOND_OPINIONS = ('forest', 'unadapted')
+_LEEWAY = 0.05  # They lose more than the final model between domains.
 # Of the target's median outlier factor among the source's outlines: the most
 # that it may be, and what another axis or scale must take from it.
 _FAR, _MENDED = 0.45, 0.06
@@ -51,7 +53,8 @@ class Estimate:
     def accuracy(self) -> float:
         """The best guess, from 0 to 1, even where it is withheld."""
         own = [x for name, x in self.signs.items() if name in _OWN]
-        return min(float(np.mean(own)), self.signs.get('forest', 1) + _LEEWAY)
+        return min(float(np.mean(own)), *(
+            self.signs.get(name, 1) + _LEEWAY for name in _SECOND_OPINIONS))
 
     def entries(self) -> dict:
         """Give the entries of ``result.json``, in percent."""
@@ -89,6 +92,14 @@ def _by_source(target: Sample, source: Sample,
             outline(target.points).numpy(), answers,
             outline(source.points).numpy(), labels, weights)
     return signs
+
+
+def _support(answers: Tensor, target: Sample, source: Sample) -> float:
+    """Give the mean probability of some answers under another model, which
+    is calibrated on the source."""
+    accuracy = min(_SURE, (source.answers.numpy() == source.truth).mean())
+    scores = (target.logits / temperature(source.logits, accuracy)).softmax(1)
+    return float(scores.gather(1, answers[:, None]).mean())
 
 
 def _misfit(target: Sample, source: Sample) -> str | None:
@@ -133,10 +144,15 @@ def estimate(evidence: Evidence, open_set: bool) -> Estimate:
     signs |= _by_source(target, source, first.source)
     signs['confidence'] = label_free.thresholded_confidence(
         first.target.scores, first.source.scores, source.truth)
+    if not whole:  # Points can be surer on the target than the source is.
+        signs['confidence'] = min(signs['confidence'], signs['source'])
     if open_set:  # The forest has no `unknown`.
         signs.pop('forest', None)
         return Estimate(signs, 'an unknown class that is taken for a known '
                         'one cannot be seen without labels')
+    if first is not evidence:
+        signs['unadapted'] = _support(target.answers, first.target,
+                                      first.source)
     if whole and len(target) < _FEWEST_CLOUDS:
         return Estimate(signs, f'the target has only {len(target)} clouds')
     doubt = _misfit(target, source)

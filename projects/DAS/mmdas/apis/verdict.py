@@ -15,6 +15,8 @@ _ADVICE = dict(
     forest='A simple second model often disagrees, so the domains may still '
     'differ: check the up axes and units, and look at the clouds in the '
     'report.',
+    unadapted='Self-training overturned answers that the model had been sure '
+    'of: compare with --method source-only.',
     consistency='Similar target clouds get different answers: try more '
     '--points, or merge classes that look alike with --class-map.')
 

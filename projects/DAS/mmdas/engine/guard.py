@@ -4,6 +4,8 @@ from typing import NamedTuple
 import numpy as np
 from mmdet3d.registry import TASK_UTILS
 
+from .stages import SETTLING
+
 
 class Ruling(NamedTuple):
     """Whether self-training is kept, and why, as a clause."""
@@ -29,7 +31,7 @@ class HarmGuard:
     """
 
     def __init__(self, clouds: int = 10, evenness: float = 0.7,
-                 epochs: int = 4) -> None:
+                 epochs: int = SETTLING) -> None:
         self.clouds, self.evenness, self.epochs = clouds, evenness, epochs
 
     def __call__(self, scores: np.ndarray, epochs: int) -> Ruling:

@@ -9,7 +9,7 @@ from .prediction import predict_dataset
 from .pseudo_labels import pseudo_label
 from .ranks import on_rank_zero, unwrap
 from .stage_hook import StageHook
-from .stages import Moment
+from .stages import SETTLING, Moment
 
 
 @HOOKS.register_module()
@@ -59,6 +59,8 @@ class SelfPacedPseudoLabelHook(StageHook):
             self.ruling = self._rule(runner, stage.guard, sum(stage.circles))
         if stage.guard and self.ruling and not self.ruling.kept:
             stage.restart = False
+            if sum(stage.circles) < SETTLING:  # It would only be shaken.
+                stage.lr = 0
             return {stream: Selection([]) for stream in served}
         if moment.circle_epoch == 0:
             self._selections = {stream: self._select(runner, moment, stream)

@@ -12,7 +12,7 @@ from torch import nn
 from ..errors import MMDASError
 from ..models.layers import Adapter
 
-_COSINE = 4  # The fewest epochs in which a cosine by epoch gets near zero.
+SETTLING = 4  # The fewest epochs in which a cosine by epoch gets near zero.
 
 
 @dataclass
@@ -192,5 +192,5 @@ def rescale(cfg: dict, epochs: int, max_circles: int | None = None) -> None:
             share if isinstance(stage.epochs, int) else
             _share_out(share, stage.circles[:share][:max_circles]))
         circles = np.atleast_1d(cfg[stage.name]['epochs'])
-        if len(circles) > 1 and max(circles) < _COSINE <= min(stage.circles):
+        if len(circles) > 1 and max(circles) < SETTLING <= min(stage.circles):
             cfg[stage.name]['restart'] = False
