@@ -50,7 +50,7 @@ def test_inputs_unlike_all_in_training_are_unknown(model):
     odd = [LINE, 1000 * shape(1), ball, tabletop(fresh(1))[0]]
     found = labels(inferencer, fresh(20) + odd)
     assert found[-4:] == ['unknown'] * 4
-    assert found[:-4].count('unknown') <= 4
+    assert found[:-4].count('unknown') <= 6  # 5% of 60, and chance.
     assert 'unknown' not in labels(
         apis.CloudInferencer(model, unknown=False), fresh(20) + odd)
 

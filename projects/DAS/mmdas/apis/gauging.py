@@ -11,7 +11,7 @@ from .evidence import Evidence, Sample
 _TEMPERATURES = (0.5, 100)
 # The shares of the target that must be familiar: beside the rest of it, and
 # from the source alone, which matters if it shows a few things many times.
-_KEPT, _KEPT_BY_SOURCE = 0.96, 0.9
+_KEPT, _KEPT_BY_SOURCE = 0.95, 0.9
 _LEAST_LIMIT, _LEAST_DEVIATION = 0.15, 0.04
 _FEWEST_CLOUDS, _FEWEST_PER_CLASS = 24, 5
 
@@ -45,7 +45,8 @@ def _familiar(task: Task, target: Sample, source: Sample | None) -> dict:
         return {}
     own, theirs = slice(len(target)), slice(len(target), None)
     usual = held_out_novelty(points, features, groups)[own]
-    limits = [_LEAST_LIMIT, float(usual.quantile(_KEPT))]
+    error = np.sqrt(_KEPT * (1 - _KEPT) / len(target))
+    limits = [_LEAST_LIMIT, float(usual.quantile(min(1, _KEPT + error)))]
     if source and len(source) >= _FEWEST_CLOUDS:
         alone = memorise(points[theirs], features[theirs], groups[theirs])
         limits.append(float(novelty(alone, points[own], features[own]
