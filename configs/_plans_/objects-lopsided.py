@@ -7,4 +7,4 @@ pairs = {
         classes=['cabinet', 'chair', 'lamp', 'monitor', 'sofa', 'table'])
     for target in ('one', 'two', '10-to-1', '100-to-1', '30')
 }
-rows = {'source-only': dict(), 'das-plus': dict()}
+rows = {'das-plus': dict()}
