@@ -131,11 +131,12 @@ class Answers(SimpleNamespace):
     (88, 90, True, 'no clear difference'), (60, 90, False, '30% of the')])
 def test_the_verdict_allows_for_chance(before, after, labelled, words):
     truth = np.full(100, 0 if labelled else -1)
-    result = dict(circles=[{}], estimated_accuracy=50,
+    result = dict(method='os-das-plus', estimated_accuracy=50,
+                  circles=[dict(counts=[90, 10 * labelled])],
                   metrics={'accuracy/top1': after} if labelled else {})
     said = verdict(result, Estimate(dict(source=0.5, confidence=0.9)), *(
         Answers(truth=truth, labels=(np.arange(100) >= right).astype(int))
         for right in (after, before)))
-    assert words in said
+    assert words in said and ('neglect=1' in said) != labelled
     poor = after < 70 or not labelled
     assert ('Do not rely' in said) == ('more --epochs' in said) == poor

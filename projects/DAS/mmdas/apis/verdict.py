@@ -76,6 +76,16 @@ def _trust(result: dict, estimate: Estimate) -> list[str]:
     return said
 
 
+def _unknowns(result: dict) -> list[str]:
+    """Say so if DAS+ took an open set for a closed one."""
+    if (result['method'] != 'os-das-plus' or not result['circles']
+            or result['circles'][-1]['counts'][-1]):
+        return []
+    return ['The target seemed to have no unknown class, though one in seven '
+            'of its clouds could be of one unnoticed. If you know that it '
+            'has, add --cfg-options stages.phase2.selector.neglect=1.']
+
+
 def verdict(result: dict, estimate: Estimate, after: Predictions,
             before: Predictions | None) -> str:
     """Say whether adaptation helped, how far to trust the model, and what to
@@ -87,5 +97,5 @@ def verdict(result: dict, estimate: Estimate, after: Predictions,
         after (Predictions): The final model's output for the target.
         before (Predictions, optional): That before self-training.
     """
-    return ' '.join([_adaptation(result, after, before),
+    return ' '.join([_adaptation(result, after, before), *_unknowns(result),
                      *_trust(result, estimate)])
