@@ -39,8 +39,8 @@ def test_a_sure_and_steady_model_is_not_taken_at_its_word(names, truth):
 def test_self_training_that_overturns_sure_answers_lowers_the_estimate():
     target, source = sample(500), sample(0)
     earlier = sample(500, names=(0, 1, 1))
-    found = estimate(Evidence(target, target, source,
-                              Evidence(earlier, earlier, source)), False)
+    found = estimate(Evidence(target, target, source, (earlier, source)),
+                     False)
     assert found.weakest == 'unadapted'
     assert found.accuracy == pytest.approx(2 / 3 + 0.05, abs=0.02)
 

@@ -77,8 +77,8 @@ def _consistency(evidence: Evidence) -> float:
         answers[some], evidence.target.features[some].numpy())
 
 
-def _by_source(target: Sample, source: Sample,
-               unadapted: Sample) -> dict[str, float]:
+def _by_source(target: Sample, source: Sample, unadapted: Sample,
+               open_set: bool) -> dict[str, float]:
     """Give the signs that need labelled clouds, as mixed as the target's."""
     answers, labels = target.answers.numpy(), source.truth
     weights = label_free.mix_weights(labels, answers)
@@ -86,8 +86,9 @@ def _by_source(target: Sample, source: Sample,
     signs = dict(source=max(
         float(np.average(x.answers.numpy() == labels, weights=weights))
         for x in (source, unadapted)))
-    if answers.ndim == 1 and len(labels) >= _FEWEST_FOR_FOREST * len(
-            np.unique(labels)):
+    # The forest has no `unknown`.
+    if (answers.ndim == 1 and not open_set
+            and len(labels) >= _FEWEST_FOR_FOREST * len(np.unique(labels))):
         signs['forest'] = label_free.forest_agreement(
             outline(target.points).numpy(), answers,
             outline(source.points).numpy(), labels, weights)
@@ -136,23 +137,20 @@ def estimate(evidence: Evidence, open_set: bool) -> Estimate:
     whole = target.answers.dim() == 1
     signs = (dict(consistency=_consistency(evidence))
              if whole or not source else {})
-    # Self-training makes a classifier sure of the target whatever the truth.
-    first = (whole and evidence.unadapted) or evidence
-    if not source or not first.source:
+    if not source:
         return Estimate(signs, 'without the source, nothing shows which '
                         'answers are right')
-    signs |= _by_source(target, source, first.source)
+    first_target, first_source = evidence.unadapted or (target, source)
+    signs |= _by_source(target, source, first_source, open_set)
     signs['confidence'] = label_free.thresholded_confidence(
-        first.target.scores, first.source.scores, source.truth)
+        first_target.scores, first_source.scores, source.truth)
     if not whole:  # Points can be surer on the target than the source is.
         signs['confidence'] = min(signs['confidence'], signs['source'])
-    if open_set:  # The forest has no `unknown`.
-        signs.pop('forest', None)
+    if open_set:
         return Estimate(signs, 'an unknown class that is taken for a known '
                         'one cannot be seen without labels')
-    if first is not evidence:
-        signs['unadapted'] = _support(target.answers, first.target,
-                                      first.source)
+    if evidence.unadapted:
+        signs['unadapted'] = _support(target.answers, *evidence.unadapted)
     if whole and len(target) < _FEWEST_CLOUDS:
         return Estimate(signs, f'the target has only {len(target)} clouds')
     doubt = _misfit(target, source)

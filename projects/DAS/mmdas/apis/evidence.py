@@ -118,13 +118,14 @@ class Evidence:
         target (Sample): Some of the target's training clouds.
         disturbed (Sample): Those clouds as training would show them.
         source (Sample, optional): Draws from the source.
-        unadapted (Evidence, optional): The model before self-training, on the
-            same clouds.
+        unadapted (tuple, optional): ``target`` and ``source`` under a
+            classifier before self-training, which makes it sure of the target
+            whatever the truth.
     """
     target: Sample
     disturbed: Sample
     source: Sample | None
-    unadapted: 'Evidence | None' = None
+    unadapted: tuple[Sample, Sample] | None = None
 
 
 def gather(model: TaskModel, earlier: TaskModel | None, target: DomainDataset,
@@ -134,8 +135,7 @@ def gather(model: TaskModel, earlier: TaskModel | None, target: DomainDataset,
     found = Evidence(_target_sample(model, target),
                      _disturbed_sample(model, target),
                      _source_sample(model, source) if source else None)
-    if earlier:
-        found.unadapted = Evidence(
-            found.target.under(earlier), found.disturbed.under(earlier),
-            found.source and found.source.under(earlier))
+    if earlier and found.source and not model.task.labels_points:
+        found.unadapted = (found.target.under(earlier),
+                           found.source.under(earlier))
     return found

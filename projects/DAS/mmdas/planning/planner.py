@@ -101,9 +101,9 @@ class Planner:
         """Scan a complete source if the target shows one side."""
         scan = self.chosen.scan
         if scan is None and self.dense:
-            forest = judge(self._shapes(self.source, **_ANY_VIEW),
-                           self._shapes(self.source, noise=0.02))
-            vote = forest(shape(sketch(self.target.clouds, self.points)))
+            scanned = judge(self._shapes(self.source, **_ANY_VIEW),
+                            self._shapes(self.source, noise=0.02))
+            vote = scanned(shape(sketch(self.target.clouds, self.points)))
             # Points that are to be named after meshes are most often scans.
             expected = self.source.meshes and not self.target.meshes
             scan = vote.mean() > (0.5 if expected else 0.75)

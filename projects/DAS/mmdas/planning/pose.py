@@ -72,9 +72,9 @@ def _evidence(scans: Sketches, target: dict[str, np.ndarray]) -> dict:
     tipped = stance(scans.turned(
         [UP_AXES[AXES[1 + i % 5]] for i in range(count)]))
     standing = stance(scans)
-    forest = judge(standing, np.concatenate([tumbled, tipped]))
+    stands = judge(standing, np.concatenate([tumbled, tipped]))
     return {
-        up: forest(x) + nearest(x, tumbled, tumbled)[0] -
+        up: stands(x) + nearest(x, tumbled, tumbled)[0] -
         nearest(x, standing, tumbled)[0] for up, x in target.items()
     }
 
