@@ -18,18 +18,21 @@ from .primitives import (
     farthest_points,
     gather_max,
     knn,
+    link_sum,
     nearest,
     pick_linear,
 )
 from .reversal import reverse_gradient
 from .rotation import centre_and_radius, own_heading, rotate
+from .voxels import voxel_pyramid
 
 __all__ = [
     'argmax_points', 'block_size', 'centre_and_radius', 'chamfer_distance',
     'cosines', 'count_within', 'diffuse', 'edge_moments', 'estimate_normals',
     'farthest_points', 'fold_batch_norm', 'full_precision', 'gather_max',
-    'half_whitened', 'knn', 'linear', 'masked_chamfer_distance',
+    'half_whitened', 'knn', 'linear', 'link_sum', 'masked_chamfer_distance',
     'most_similar', 'nearest', 'nearest_squared', 'neighbour_distances',
     'njit', 'own_heading', 'path_lengths', 'pick_linear', 'point_moments',
-    'random_points', 'reverse_gradient', 'rotate', 'similar_links', 'take'
+    'random_points', 'reverse_gradient', 'rotate', 'similar_links', 'take',
+    'voxel_pyramid'
 ]

@@ -328,3 +328,72 @@ def farthest_points(points: Tensor, count: int, start: Tensor) -> Tensor:
     out = start[:, None].repeat(1, count)
     _launch(_farthest_points, points.mT, out)
     return out
+
+
+@njit
+def _links(keys: np.ndarray, steps: np.ndarray, starts: np.ndarray,
+           others: np.ndarray, slots: np.ndarray) -> None:
+    """The keys are sorted, so each step's place only ever moves on."""
+    places, count, last = np.zeros(len(steps), np.int64), 0, len(keys) - 1
+    for i in range(len(keys)):
+        for slot in range(len(steps)):
+            j, wanted = places[slot], keys[i] + steps[slot]
+            j += (keys[j] < wanted) & (j < last)
+            while keys[j] < wanted and j < last:
+                j += 1
+            places[slot], others[count], slots[count] = j, j, slot
+            count += keys[j] == wanted
+        starts[i + 1] = count
+
+
+def links(keys: Tensor, steps: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    starts = keys.new_zeros(len(keys) + 1)
+    others = torch.empty(len(keys) * len(steps), dtype=torch.int32)
+    slots = torch.empty_like(others, dtype=torch.uint8)
+    _launch(_links, keys, steps, starts, others, slots)
+    return starts, others[:starts[-1]], slots[:starts[-1]]
+
+
+@_kernel
+def _link_sum(x: np.ndarray, weight: np.ndarray, starts: np.ndarray,
+              others: np.ndarray, slots: np.ndarray, out: np.ndarray) -> None:
+    for i in prange(len(x)):
+        for link in range(starts[i], starts[i + 1]):
+            j, slot = np.uint32(others[link]), slots[link]
+            for c in range(x.shape[1]):
+                out[i, c] += x[j, c] * weight[slot, c]
+
+
+@_kernel
+def _link_weight_grad(grad: np.ndarray, x: np.ndarray, starts: np.ndarray,
+                      others: np.ndarray, slots: np.ndarray,
+                      out: np.ndarray) -> None:
+    for part in prange(len(out)):
+        for i in range(part * len(x) // len(out),
+                       (part + 1) * len(x) // len(out)):
+            for link in range(starts[i], starts[i + 1]):
+                j, slot = np.uint32(others[link]), slots[link]
+                for c in range(x.shape[1]):
+                    out[part, slot, c] += x[j, c] * grad[i, c]
+
+
+class _LinkSum(torch.autograd.Function):
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, *links: Tensor) -> Tensor:
+        out = x.new_zeros(x.shape)
+        _launch(_link_sum, x, weight, *links, out)
+        ctx.save_for_backward(x, weight, *links)
+        return out
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        x, weight, *links = ctx.saved_tensors
+        x_grad, parts = x.new_zeros(x.shape), x.new_zeros(8, *weight.shape)
+        # Each link has a twin, by the opposite step.
+        _launch(_link_sum, grad, weight.flip(0), *links, x_grad)
+        _launch(_link_weight_grad, grad, x, *links, parts)
+        return x_grad, parts.sum(0), None, None, None
+
+
+link_sum = _LinkSum.apply

@@ -12,6 +12,7 @@ from triton import cdiv, next_power_of_2
 from . import plain
 from . import triton_kernels as kernels
 
+links, link_sum = plain.links, plain.link_sum
 _TILE = 2048  # Values that one program handles at once.
 _MOST_IN_REGISTERS = 16384  # Points of a cloud that one program can hold.
 

@@ -112,3 +112,19 @@ def farthest_points(points: Tensor, count: int, start: Tensor) -> Tensor:
         gap = torch.minimum(gap, distance).scatter_(1, chosen[-1], -1)
         chosen.append(gap.argmax(1, keepdim=True))
     return torch.cat(chosen, 1)
+
+
+def links(keys: Tensor, steps: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    wanted = keys[:, None] + steps
+    places = torch.searchsorted(keys, wanted).clamp_(max=len(keys) - 1)
+    found = keys[places] == wanted
+    rows, slots = found.nonzero().unbind(1)
+    starts = torch.cat([keys.new_zeros(1), found.sum(1).cumsum(0)])
+    return starts, places[rows, slots], slots
+
+
+def link_sum(x: Tensor, weight: Tensor, starts: Tensor, others: Tensor,
+             slots: Tensor) -> Tensor:
+    rows = torch.repeat_interleave(starts.diff(), output_size=len(others))
+    return torch.zeros_like(x).index_add_(
+        0, rows, x.index_select(0, others) * weight.index_select(0, slots))

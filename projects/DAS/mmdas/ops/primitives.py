@@ -147,3 +147,24 @@ def farthest_points(points: Tensor,
         start = torch.randint(
             points.size(1), points.shape[:1], device=points.device)
     return _bodies(points).farthest_points(points, count, start)
+
+
+def links(keys: Tensor, steps: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Link each of some sorted keys (M,) to those that lie a step from it.
+
+    Args:
+        keys (Tensor): Distinct integers.
+        steps (Tensor): Shape (K,); reversed, they are their own negatives.
+
+    Returns:
+        tuple: Where each key's links start (M + 1,), and for each link the
+        index of the other key and of the step.
+    """
+    return _bodies(keys).links(keys, steps)
+
+
+@full_precision
+def link_sum(x: Tensor, weight: Tensor, links: tuple) -> Tensor:
+    """Sum x (M, C) over :func:`links`, with a weight (K, C) for each step: a
+    sparse depthwise convolution."""
+    return _bodies(x).link_sum(x, weight, *links)

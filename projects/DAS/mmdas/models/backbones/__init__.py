@@ -3,5 +3,6 @@ from .contract import measure
 from .dgcnn import AdapterDGCNN
 from .pointnet import PointNet
 from .pointnext import PointNeXt
+from .voxel_unet import VoxelUNet
 
-__all__ = ['AdapterDGCNN', 'PointNeXt', 'PointNet', 'measure']
+__all__ = ['AdapterDGCNN', 'PointNeXt', 'PointNet', 'VoxelUNet', 'measure']
