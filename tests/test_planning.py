@@ -4,7 +4,7 @@ import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from mmdas.apis.adapt import pair_config
+from mmdas.apis.pairs import pair_config
 from mmdas.datasets.demo import write_demo
 from mmdas.engine import HarmGuard
 from mmdas.planning import Choices, Planner, Profile

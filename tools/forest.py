@@ -9,7 +9,7 @@ import numpy as np
 from mmdet3d.registry import DATASETS
 from sklearn.ensemble import ExtraTreesClassifier
 
-from mmdas.apis.adapt import pair_config
+from mmdas.apis.pairs import pair_config
 from mmdas.datasets import StreamSampler
 from mmdas.planning.measures import everything, sketch
 

@@ -7,7 +7,7 @@ import torch
 from mmengine.device import utils
 
 from mmdas import apis
-from mmdas.apis.adapt import pair_config
+from mmdas.apis.pairs import pair_config
 from mmdas.apis.compare import make_plan, records
 from mmdas.apis.compare.plan import Cell
 from mmdas.engine import build_config, build_runner

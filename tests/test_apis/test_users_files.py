@@ -11,7 +11,7 @@ import trimesh
 from mmdet3d.registry import DATASETS
 from plyfile import PlyData
 
-from mmdas.apis.adapt import pair_config
+from mmdas.apis.pairs import pair_config
 from mmdas.datasets import Domain
 from mmdas.datasets.readers import read_file
 from mmdas.errors import DataError, MMDASError

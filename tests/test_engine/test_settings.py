@@ -4,7 +4,7 @@ import torch
 from mmdet3d.registry import MODELS
 from mmengine.config import Config
 
-from mmdas.apis.adapt import pair_config
+from mmdas.apis.pairs import pair_config
 from mmdas.apis.compare import make_plan
 from mmdas.apis.compare.plan import Cell
 from mmdas.engine import build_config

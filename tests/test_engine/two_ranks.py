@@ -13,7 +13,7 @@ from mmengine.runner import Runner
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from mmdas import apis
-from mmdas.apis.adapt import pair_config
+from mmdas.apis.pairs import pair_config
 from mmdas.engine import prediction
 from tests.common import TINY
 

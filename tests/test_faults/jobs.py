@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from mmdas.apis.adapt import pair_config
+from mmdas.apis.pairs import pair_config
 from mmdas_command import main
 from tests.common import SELECT_ALL, TINY, free_port, words
 

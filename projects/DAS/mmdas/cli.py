@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 from mmengine.config import Config, DictAction
+from mmengine.dist import is_main_process
 
 from . import apis
-from .apis.adapt import default_preset
 from .apis.compare import make_plan
 from .apis.export import FILES
 from .apis.labels import label_domains
+from .apis.pairs import default_preset
 from .apis.predict import predict_files
 from .apis.results import summarize
 from .apis.score import describe_scores
@@ -25,11 +26,12 @@ from .datasets.download import download
 from .engine import build_config
 from .engine.config_files import method_files
 from .engine.model_file import adopt_model, read_model_file
-from .engine.runner import use_mixed_precision
+from .engine.runner import join_torchrun, use_mixed_precision
 from .engine.settings import entries
 from .errors import DataError, MMDASError
 from .files import check_replaceable, is_replaceable, numbered_names
 from .planning import Choices
+from .planning.scenes import choose_grid, labelled_scenes
 
 
 def _key_values(words: list[str]) -> dict:
@@ -138,12 +140,13 @@ def adapt(args: Namespace) -> None:
 
 def predict(args: Namespace) -> None:
     """``mmdas predict``."""
-    inferencer = apis.CloudInferencer(args.model, args.device, args.up,
-                                      args.unit, args.bin_columns,
+    inferencer = apis.CloudInferencer(args.model, join_torchrun(args.device),
+                                      args.up, args.unit, args.bin_columns,
                                       args.unknown, args.split)
     count, places = predict_files(inferencer, args.paths, args.out,
                                   args.min_confidence, args.skip_bad)
-    print(f'Wrote {" and ".join(map(str, places))}, for {count} cloud(s).')
+    if is_main_process():
+        print(f'Wrote {" and ".join(map(str, places))}, for {count} cloud(s).')
 
 
 def score(args: Namespace) -> None:
@@ -213,19 +216,26 @@ def data_check(args: Namespace) -> None:
     check_replaceable(out)
     own: dict = dict(name=os.path.abspath(args.path), up=args.up)
     reading: dict = dict(num_points=512, bin_columns=args.bin_columns)
+    if seen := not args.labels and labelled_scenes(own, args.bin_columns,
+                                                   args.label_field, False):
+        reading['grid'] = choose_grid([seen])
     label_domains([own], [], args.labels, args.label_field, args.class_map,
                   checking=True, **reading)
     domain = Domain(split='all', skip_bad=True, **own, **reading)
     labels = domain.task.labels(domain)
     counts = Counter(labels.ravel().tolist())
-    print(f'{len(domain)} usable cloud(s) in {len(domain.files)} file(s); '
+    print(f'{len(domain.usable)} usable scene(s) in {len(domain.files)} '
+          f'file(s), on a grid of {reading["grid"]:g} m; sampled cells per '
+          'class:' if seen else
+          f'{len(domain)} usable cloud(s) in {len(domain.files)} file(s); '
           f'{domain.task.things} per class:')
     for label, count in sorted(counts.items()):
         print(f'{count:8}  {[*domain.classes, "(no label)"][label]}')
-    if len(domain):
+    if len(domain) and not seen:
         low, middle, high = np.quantile(domain.store.radii, [0, 0.5, 1])
         print(f"Radius in the files' units: {low:.3g} to {high:.3g}, median "
               f'{middle:.3g}')
+    if len(domain):
         write_contact_sheet(out, domain)
         print(f'Contact sheet, with {args.up} up: {out}')
     if domain.problems:

@@ -59,7 +59,8 @@ def remove_partial_files(folder: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def _checksum(path: Path) -> str:
+def checksum(path: Path) -> str:
+    """Hash a file's contents."""
     digest = hashlib.sha256()
     with open(path, 'rb') as file:
         while block := file.read(2**20):
@@ -78,7 +79,7 @@ def is_replaceable(path: str | Path) -> bool:
         return not os.path.lexists(path)
     return not path.stat().st_size or (
         _receipt(path).is_file()
-        and _checksum(path).encode() in _receipt(path).read_bytes())
+        and checksum(path).encode() in _receipt(path).read_bytes())
 
 
 def check_replaceable(*paths: str | Path, option: str = '--out') -> None:
@@ -111,9 +112,9 @@ def output(wanted: Path, option: str | None = '--out') -> Iterator[Path]:
     """
     with _staged(wanted) as partial:
         yield partial
-        new = _checksum(partial)
+        new = checksum(partial)
         for path in numbered_names(wanted):
-            old = _checksum(path) if path.is_file() else ''
+            old = checksum(path) if path.is_file() else ''
             if old == new or is_replaceable(path):
                 break
             if option:

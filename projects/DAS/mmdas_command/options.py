@@ -78,6 +78,11 @@ def _add_plan(parser: ArgumentParser) -> None:
     add = parser.add_argument_group(
         'the plan', 'Each of these is decided from the clouds, unless given.'
     ).add_argument
+    add('--task', choices=['objects', 'parts', 'scenes'],
+        help='what is labelled: whole objects, their points, or the points '
+        'of tiles, sweeps or rooms')
+    add('--grid', type=float, metavar='M',
+        help='the width in metres of the cells that scenes are thinned to')
     for domain in ('source', 'target'):
         add(f'--{domain}-up', **_UP,
             help=f"the {domain}'s up axis: x, y, z, -x, -y, -z, or none")

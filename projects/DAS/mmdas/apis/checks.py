@@ -61,7 +61,8 @@ def source_classes(source: Domain, target: Domain,
             f'{source.name} has no labels left. Check the class map, and '
             'whether its files mark every point as unlabelled.')
     labels = source.task.labels(source).reshape(len(source), -1)
-    if len(loose := np.flatnonzero(labels.max(1) < 0)):
+    if len(loose := np.flatnonzero(labels.max(1) < 0)) and (
+            not source.task.tiled):
         raise DataError(
             f'{len(loose)} cloud(s) of {source.name} have no label, such as '
             f'{source.cloud_name(loose[0])}. Move them into a class folder, '
@@ -81,7 +82,10 @@ def source_classes(source: Domain, target: Domain,
         name for name in present_classes(target)
         if name_key(name) not in wanted
     ]
-    if foreign and not classes and not known:
+    if foreign and not classes and not known and source.task.tiled:
+        note(f'points of the target that are labelled {", ".join(foreign)} '
+             'are not scored, since the source has no such class.')
+    elif foreign and not classes and not known:
         note(f'the target has classes that the source lacks: '
              f'{", ".join(foreign)}. Their clouds are adapted to, but only an '
              'open-set method scores them; --classes drops them.')

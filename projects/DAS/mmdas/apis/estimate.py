@@ -153,7 +153,11 @@ def estimate(evidence: Evidence, open_set: bool) -> Estimate:
         signs['unadapted'] = _support(target.answers, *evidence.unadapted)
     if whole and len(target) < _FEWEST_CLOUDS:
         return Estimate(signs, f'the target has only {len(target)} clouds')
-    doubt = _misfit(target, source)
+    return doubted(signs, _misfit(target, source))
+
+
+def doubted(signs: dict[str, float], doubt: str | None = None) -> Estimate:
+    """Give an estimate, which a ``doubt`` or poor signs withhold."""
     if not doubt and Estimate(signs).accuracy < _POOR:
         doubt = (f'the signs put the accuracy under {_POOR:.0%}, and cannot '
                  'say how far under')

@@ -9,6 +9,7 @@ import torch
 
 from ..datasets import mismatch, preprocess
 from ..engine.model_file import load_gauged
+from ..errors import MMDASError
 from ..files import check_replaceable, output
 
 FILES = ('model.onnx', 'model.json', 'preprocess.py', 'mismatch.py')
@@ -23,6 +24,9 @@ def export(model: str | Path, out: str | Path) -> None:
     out = Path(out)
     check_replaceable(*(out / name for name in FILES))
     network, meta = load_gauged(model)
+    if network.model.task.tiled:
+        raise MMDASError(f'{model} labels scenes, on voxels that ONNX cannot '
+                         'build. Use `mmdas predict` or CloudInferencer.')
     settings = meta['dataset_meta']['preprocessing']
     example = torch.rand(2, settings['num_points'],
                          3 + sum(network.model.fields.values()))

@@ -21,13 +21,22 @@ from ..datasets.preprocess import (
     valid_rows,
 )
 from ..datasets.sampling import fast_farthest_rows
+from ..datasets.scenes import as_scene
 from ..engine.device import choose_device
 from ..engine.model_file import load_gauged
 from ..errors import DataError, MMDASError
+from ..planning.scenes import check_scene, is_scene
+from ..tasks.base import UNKNOWN
 from ..tasks.tabletops import TabletopTask
 from .inputs import Input, clouds_of
 
 T = TypeVar('T')
+
+
+def check_confidence(least: float) -> None:
+    """Refuse a ``min_confidence`` that is no probability."""
+    if not 0 <= least <= 1:
+        raise MMDASError(f'min_confidence={least} must be from 0 to 1.')
 
 
 def _stated(cloud: Cloud) -> dict:
@@ -66,7 +75,9 @@ class CloudInferencer:
                  bin_columns: int | None = None,
                  unknown: bool = True,
                  split: bool = False) -> None:
+        self.path = Path(model)
         self._gauged, meta = load_gauged(model)
+        self.temperature = self._gauged.temperature
         self.device = choose_device(device)
         self.model = self._gauged.to(self.device).model
         self.classes: list[str] = meta['dataset_meta']['classes']
@@ -125,16 +136,18 @@ class CloudInferencer:
                min_confidence: float = 0.0,
                check: MismatchCheck | None = None) -> Iterator[dict]:
         """Yield predictions one by one, adding to ``problems`` on the way."""
-        if not 0 <= min_confidence <= 1:
-            raise MMDASError(
-                f'min_confidence={min_confidence} must be from 0 to 1.')
-        predict = self._tabletop if self.split else self._answer
+        check_confidence(min_confidence)
+        predict = (self._scene if self.task.tiled else
+                   self._tabletop if self.split else self._answer)
         return self._each(inputs, problems, lambda cloud: dict(
-            file=cloud.id, **predict(cloud, min_confidence, check)))
+            file=cloud.id) | predict(cloud, min_confidence, check))
 
     @torch.no_grad()
     def embed(self, inputs: Input | Sequence[Input]) -> np.ndarray:
         """Give the global feature of each cloud, shape (clouds, D)."""
+        if self.task.tiled:
+            raise MMDASError('A model of scenes has no feature for a whole '
+                             'cloud. Call it to label the points.')
         problems: list[str] = []
         features = [
             self.model.predict(torch.from_numpy(sample.points)[None].to(
@@ -168,6 +181,8 @@ class CloudInferencer:
                 check: MismatchCheck | None) -> dict:
         sample = self._prepared(cloud)
         scores = self.scores(sample.points)
+        if self.unknown and not self.split:
+            self._refuse_scene(cloud, scores)
         if check:
             check.see(cloud.xyz, scores, cloud.fields, _stated(cloud))
         if not self.unknown:
@@ -176,6 +191,33 @@ class CloudInferencer:
         xyz = as_rows(cloud.xyz)
         return self.task.answer(xyz, valid_rows(xyz), sample.rows, scores,
                                 self.classes, min_confidence)
+
+    def _refuse_scene(self, cloud: Cloud, scores: np.ndarray) -> None:
+        """Raise for a scene, unless training saw clouds like it."""
+        names = self._gauged.outputs
+        familiar = self._gauged.memories and np.mean(
+            scores[..., names.index(UNKNOWN)]) < 0.5
+        if not familiar and is_scene(cloud, self.settings['up'],
+                                     cloud.unit or self.settings['unit']):
+            raise ValueError(
+                'it looks like a scene, and this model names single objects '
+                'or their parts. Train one on labelled scenes, cut a table '
+                'into objects with --split, or go on with --no-unknown')
+
+    def label_scene(self, scene: Cloud, min_confidence: float = 0.0,
+                    scores: bool = False) -> dict:
+        """Label a cloud from ``read_scenes`` or ``as_scene``."""
+        check_scene(scene, self.settings['grid'])
+        answer = self.model.label(scene, self.settings['grid'],  # type: ignore
+                                  self.temperature, scores)
+        answer['labels'][answer['confidences'] < min_confidence] = -1
+        return dict(answer, file=scene.id)
+
+    def _scene(self, cloud: Cloud, min_confidence: float,
+               check: MismatchCheck | None) -> dict:
+        scene = as_scene(cloud, *map(self.settings.get, ('grid', 'up', 'unit')))
+        return dict(self.label_scene(scene, min_confidence, scores=True),
+                    points=as_rows(cloud.xyz), unknown=False)
 
     def _tabletop(self, cloud: Cloud, min_confidence: float,
                   check: MismatchCheck | None) -> dict:

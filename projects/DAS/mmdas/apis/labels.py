@@ -89,7 +89,7 @@ def label_domains(sources: Sequence[dict], targets: Sequence[dict],
             for split in splits if renames else ():
                 present.update(map(name_key, load(domain, split).classes))
             if renames:
-                domain['class_map'] = sorted(renames.items())
+                domain['class_map'] = list(renames.items())
         _check_class_map(class_map, maps, present)
 
 

@@ -2,21 +2,27 @@
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
+from mmengine.dist import is_main_process
 
 from ..datasets import ledger
 from ..datasets.domain import describe_problems
 from ..datasets.folders import list_files
-from ..datasets.readers import Contents, has_3d_suffix
+from ..datasets.mismatch import MismatchCheck
+from ..datasets.readers import Contents, has_3d_suffix, read_file
+from ..datasets.readers.las import LAS_SUFFIXES
+from ..datasets.scenes import read_scenes
 from ..datasets.writers import Labelled, Writer, own_format, points_only
-from ..errors import DataError, MMDASError
-from ..files import check_replaceable, output
+from ..engine.ranks import shared_out
+from ..errors import DataError, MMDASError, OutOfMemory
+from ..files import check_replaceable, checksum, output
 from .checks import note
-from .inferencer import CloudInferencer
+from .inferencer import CloudInferencer, check_confidence
 from .inputs import read_named
+from .progress import Outcome, once
 from .table import write_table
 
 
@@ -51,12 +57,13 @@ def _labelled(path: Path, contents: Contents, answers: list[dict],
               inferencer: CloudInferencer) -> Labelled:
     """Line the answers up with the clouds, of which some may have none."""
     by_id = {answer['file']: answer for answer in answers}
-    labels, confidences = zip(*(
-        inferencer.task.saved(by_id.get(cloud.id), len(cloud),
-                              inferencer.classes)
-        for cloud in contents.clouds), strict=True)
-    return Labelled(path, contents, inferencer.classes, np.concatenate(labels),
-                    np.concatenate(confidences))
+    labels, confidences = (
+        np.concatenate(x) if x[1:] else x[0] for x in zip(*(
+            inferencer.task.saved(by_id.get(cloud.id), len(cloud),
+                                  inferencer.classes)
+            for cloud in contents.clouds), strict=True))
+    return Labelled(path, contents, inferencer.classes, labels, confidences,
+                    inferencer.settings.get('codes', ()))
 
 
 def _outputs(files: Sequence[Path], folder: Path, table: Path,
@@ -76,6 +83,45 @@ def _outputs(files: Sequence[Path], folder: Path, table: Path,
     return outputs
 
 
+def _answers(inferencer: CloudInferencer, path: Path, min_confidence: float,
+             check: MismatchCheck, problems: list[str]
+             ) -> tuple[Contents | None, list[dict]]:
+    """Read and predict a file; a LAS scene, in a fraction of the memory."""
+    settings = inferencer.settings
+    if not (inferencer.task.tiled and path.suffix.lower() in LAS_SUFFIXES):
+        contents = read_named(path, settings['bin_columns'], problems)
+        return contents, list(inferencer.stream(
+            contents.clouds if contents else [], problems, min_confidence,
+            check))
+    try:
+        contents = read_scenes(path, read_file, settings['grid'],
+                               settings['up'], settings['unit'])
+        ledger.enter(path, ledger.READ)
+        return contents, [inferencer.label_scene(contents.clouds[0],
+                                                 min_confidence)]
+    except OutOfMemory:
+        raise
+    except ValueError as error:
+        problems.append(str(error) if isinstance(error, DataError) else
+                        f'{path}: {error}.')
+        return None, []
+
+
+def _predict_file(inferencer: CloudInferencer, path: Path,
+                  writers: dict[Path, Writer], min_confidence: float,
+                  check: MismatchCheck) -> Outcome:
+    problems: list[str] = []
+    contents, answers = _answers(inferencer, path, min_confidence, check,
+                                 problems)
+    if contents and answers:
+        for place, write in writers.items():
+            with output(place) as staged:
+                write(_labelled(path, contents, answers, inferencer), staged)
+    return Outcome(len(answers), [
+        row for answer in answers
+        for row in inferencer.task.rows(answer, inferencer.classes)], problems)
+
+
 def predict_files(inferencer: CloudInferencer,
                   paths: Sequence[Path],
                   out: Path,
@@ -84,40 +130,43 @@ def predict_files(inferencer: CloudInferencer,
     """Write ``file,label,confidence`` for files and folders.
 
     An ``out`` that does not end in ``.csv`` is a folder, which gets the table
-    and each file with its labels. Beside a table, labelled points are written
-    as PLY, into a folder that is named like it.
+    and each file with its labels. Beside a table, labelled points go into a
+    folder that is named like it: scenes in their own format, and parts as PLY.
+    Under torchrun the processes share the files. Scenes that the same command
+    has already written are not predicted again.
 
     Returns:
         tuple: The number of clouds, and the table and folder written.
     """
-    table, folder = _places(out, paths, inferencer.task.labels_points)
+    check_confidence(min_confidence)
+    task = inferencer.task
+    table, folder = _places(out, paths, task.labels_points)
     check_replaceable(table)
     files = list({os.path.abspath(f): f for f in list_files(paths)
                   if f.resolve() != table.resolve()}.values())
-    outputs = (_outputs(files, folder, table, folder == out)
+    outputs = (_outputs(files, folder, table, folder == out or task.tiled)
                if folder and files else {})
-    problems: list[str] = []
-    rows, count, check = [], 0, inferencer.mismatch_check()
-    for path in tqdm(files, 'Predicting', unit='file', leave=False, delay=1,
-                     disable=None):
-        contents = read_named(path, inferencer.settings['bin_columns'],
-                              problems)
-        answers = list(inferencer.stream(contents.clouds if contents else [],
-                                         problems, min_confidence, check))
-        if not contents or not answers:
-            ledger.enter(path, ledger.REFUSED)
-            continue
-        count += len(answers)
-        for answer in answers:
-            rows += inferencer.task.rows(answer, inferencer.classes)
-        for place, write in outputs.get(path, {}).items():
-            with output(place) as partial:
-                write(_labelled(path, contents, answers, inferencer), partial)
+    check = inferencer.mismatch_check()
+    job = [checksum(inferencer.path), inferencer.settings, min_confidence]
+
+    def predict(path: Path) -> Outcome:
+        writers = outputs.get(path, {})
+        work = partial(_predict_file, inferencer, path, writers,
+                       min_confidence, check)
+        return (once(work, job, path, list(writers))
+                if task.tiled and writers else work())
+
+    outcomes = shared_out(predict, files, 'Predicting')
+    problems = [problem for x in outcomes for problem in x.problems]
+    for path, outcome in zip(files, outcomes, strict=True):
+        ledger.enter(path, ledger.READ if outcome.clouds else ledger.REFUSED)
     if problems and not skip_bad:
         raise DataError(describe_problems(problems))
-    for problem in problems:
-        note(f'left out {problem}')
     for warning in check.warnings():
         print(f'Warning: {warning}', file=sys.stderr)
-    write_table(table, inferencer.task.columns, rows)
-    return count, [table, *filter(None, [folder])]
+    if is_main_process():
+        for problem in problems:
+            note(f'left out {problem}')
+        write_table(table, task.columns,
+                    (row for x in outcomes for row in x.rows))
+    return sum(x.clouds for x in outcomes), [table, *filter(None, [folder])]

@@ -1,32 +1,30 @@
 """Score a finished run, and write its files."""
 import json
 import platform
-from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import mmcv
-import numpy as np
 import torch
 from mmengine.runner import Runner
 
 from ..engine import HistoryHook, SelfPacedPseudoLabelHook
 from ..engine.device import on_gpu
 from ..engine.model_file import describe, load_model, plain, save_model
-from ..engine.prediction import Predictions, predict_dataset
 from ..engine.ranks import on_rank_zero, unwrap
 from ..engine.stages import parse_stages
 from ..evaluation.label_free import collapse_warnings
 from ..files import output
 from ..models import TaskModel
-from ..tasks.base import Row
-from ..tasks.scores import calibration_error
 from ..version import __version__
 from .estimate import Estimate, estimate
 from .evidence import gather
 from .gauging import fit_gauge
+from .outcomes import CloudOutcome
 from .report import write_run_report
+from .scene_estimate import estimate_scenes
+from .scene_outcomes import SceneOutcome
 from .table import write_table
 from .verdict import verdict
 
@@ -51,16 +49,6 @@ def _model_before_last_stage(runner: Runner) -> TaskModel | None:
     model = on_rank_zero(
         lambda: load_model(path)[0] if path and Path(path).exists() else None)
     return model and model.to(unwrap(runner.model).data_preprocessor.device)
-
-
-def _rows(predicted: Predictions, classes: list[str]) -> Iterator[Row]:
-    for row, scores in enumerate(predicted.scores):
-        points = predicted.points(row)
-        every = np.arange(len(points))
-        answer = predicted.task.answer(points, every, every, scores, classes,
-                                       0)
-        yield from predicted.task.rows(dict(answer, file=predicted.name(row)),
-                                       classes)
 
 
 def _circumstances(runner: Runner) -> dict:
@@ -101,6 +89,11 @@ def _judge(runner: Runner,
     path = Path(runner.work_dir, 'model.pth')
     meta = describe(runner.cfg, pair.metainfo)
     save_model(path, model, meta)  # Whatever goes wrong below.
+    if model.task.tiled:
+        found, heat = estimate_scenes(model, earlier, pair.domains['target'],
+                                      pair.source)
+        save_model(path, model, meta, dict(temperature=heat))
+        return found, heat
     held_out = model.task.labels_points and runner.cfg.get('val_dataloader')
     source = runner.val_dataloader.dataset if held_out else pair.source
     evidence = gather(model, None if earlier is model else earlier,
@@ -109,13 +102,6 @@ def _judge(runner: Runner,
     gauge = fit_gauge(model.task, evidence, found.accuracy)
     save_model(path, model, meta, gauge)
     return found, gauge['temperature']
-
-
-def _calibration(predicted: Predictions) -> float | None:
-    known = predicted.truth >= 0
-    return calibration_error(
-        predicted.scores.max(-1)[known],
-        (predicted.labels == predicted.truth)[known]) if known.any() else None
 
 
 def finish(runner: Runner) -> dict:
@@ -128,23 +114,17 @@ def finish(runner: Runner) -> dict:
     target = runner.test_dataloader.dataset
     earlier = _model_before_last_stage(runner)
     found, temperature = on_rank_zero(lambda: _judge(runner, earlier))
-    after = predict_dataset(model, target).softened(temperature)
-    before = earlier and predict_dataset(earlier, target)
+    outcome: Any = (SceneOutcome if model.task.tiled else CloudOutcome)(
+        model, earlier, target, temperature)
     result = plain(dict(
-        after.scored(),
-        metrics_before=before and before.scored()['metrics'],
-        calibration_error=_calibration(after),
-        **found.entries(),
-        warnings=collapse_warnings(after.labels, target.metainfo['classes'],
-                                   after.task.things),
+        outcome.entries(), **found.entries(),
+        warnings=collapse_warnings(outcome.answers, target.metainfo['classes'],
+                                   model.task.things),
         **_circumstances(runner)))
-    result['verdict'] = verdict(result, found, after, before)
-    every = [after, *(predict_dataset(model, *rest).softened(temperature)
-                      for rest in target.other_splits())]
+    result['verdict'] = verdict(result, found, outcome.change())
     if runner.rank == 0:
-        write_table(folder / 'predictions.csv', after.task.columns, (
-            row for part in every for row in _rows(part, result['classes'])),
-            None)
+        write_table(folder / 'predictions.csv', model.task.columns,
+                    outcome.rows(result['classes']), None)
         with output(folder / 'result.json', None) as partial:
             partial.write_text(json.dumps(result, indent=1))
         runner.logger.info(f'Target: {summarize(result)}. Files: {folder}')
@@ -153,5 +133,5 @@ def finish(runner: Runner) -> dict:
             runner.logger.warning(warning)
         if runner.cfg.get('report', True):
             write_run_report(folder / 'report.html', result, model, earlier,
-                             pair.source, after, before)
+                             pair.source, outcome)
     return result

@@ -6,12 +6,25 @@ import numpy as np
 import torch
 from scipy.stats import binomtest
 
-from ..datasets import DomainDataset
+from ..datasets import DomainDataset, SceneDataset
 from ..errors import DataError
 from ..tasks.scores import calibration_error
 from .checks import load_checked
 from .inferencer import CloudInferencer
 from .labels import label_domains
+from .scene_outcomes import SceneOutcome
+
+
+def _score_scenes(inferencer: CloudInferencer, dataset: SceneDataset) -> dict:
+    scores = SceneOutcome(inferencer.model, None, dataset,
+                          inferencer.temperature).entries()
+    if not scores['metrics']:
+        raise DataError(
+            f"{dataset.domain.name} has no label among the model's classes, "
+            f'which are {", ".join(dataset.classes)}. Give --class-map or '
+            '--label-field.')
+    return dict(scores, clouds=len(dataset), other_clouds=0, unknown=0.0,
+                other_unknown=None, interval=None)
 
 
 def score(model: str | Path, folder: str | Path, device: str | None = None,
@@ -39,6 +52,9 @@ def score(model: str | Path, folder: str | Path, device: str | None = None,
     label_domains([domain] if labels else [], [] if labels else [domain],
                   labels, label_field, class_map, True, **options)
     load_checked([(domain, ('test', ))], skip_bad, **options)
+    if task.tiled:
+        return _score_scenes(inferencer, SceneDataset(
+            domain, 'test', classes, skip_bad=True, **options))
     dataset = DomainDataset(domain, 'test', classes[:len(classes) - open_set],
                             open_set, skip_bad=True, **options)
     truth = dataset.labels

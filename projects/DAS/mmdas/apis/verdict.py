@@ -1,11 +1,16 @@
 """Say in plain sentences how a run went."""
+from typing import NamedTuple
+
 import numpy as np
 
-from ..engine.prediction import Predictions
+from ..tasks import SCENES
 from .estimate import Estimate
 
 _GOOD, _FAIR = 85, 70
 _LABEL = 'label a few dozen target clouds and score them with `mmdas score`'
+_LABEL_SCENES = 'label a part of the target and score it with `mmdas score`'
+_SCENE_ADVICE = ('See in the report where the model is unsure, and label a '
+                 'few such places: `mmdas ask` chooses them.')
 # By the estimate's lowest sign: what is amiss, and what to do about it.
 _ADVICE = dict(
     source='The model is often wrong on the source itself: try more --epochs '
@@ -21,33 +26,46 @@ _ADVICE = dict(
     '--points, or merge classes that look alike with --class-map.')
 
 
-def _gain(after: Predictions, before: Predictions) -> str:
-    """Compare two models cloud by cloud, allowing for chance."""
-    things = after.task.things
-    known = (after.truth >= 0).reshape(len(after), -1)
-    scored = known.any(1)
-    changed = float((after.labels != before.labels).mean())
-    if scored.sum() < 2:
-        return (f'Self-training changed the answers for {changed:.0%} of the '
-                f'{things}; only labels can show whether that helped.')
-    change = ((after.labels == after.truth).astype(float) -
-              (before.labels == after.truth)).reshape(known.shape)
-    gains = 100 * change.sum(1)[scored] / known.sum(1)[scored]
-    gain, margin = gains.mean(), 2 * gains.std(ddof=1) / np.sqrt(len(gains))
-    effect = ('made no clear difference' if abs(gain) <= margin else
-              'helped' if gain > 0 else 'did harm')
-    return (f'Self-training {effect}: {gain:+.1f} ± {margin:.1f} points of '
-            'accuracy against the model before it.')
+class Change(NamedTuple):
+    """What self-training did to the target's answers.
+
+    Attributes:
+        things (str): What is answered.
+        share (float): The share of the answers that it changed.
+        gains (np.ndarray): The points gained in each cloud that has labels.
+        measure (str): Points of what.
+        total (float, optional): The whole gain, if not their mean.
+    """
+    things: str
+    share: float
+    gains: np.ndarray
+    measure: str = 'accuracy'
+    total: float | None = None
+
+    def __str__(self) -> str:
+        """Allow for chance, by how the clouds differ."""
+        gains = self.gains
+        if len(gains) < 2 and self.total is None:
+            return (f'Self-training changed the answers for {self.share:.0%} '
+                    f'of the {self.things}; only labels can show whether that '
+                    'helped.')
+        gain = gains.mean() if self.total is None else self.total
+        margin = (2 * gains.std(ddof=1) / np.sqrt(len(gains))
+                  if len(gains) > 1 else 0)
+        effect = ('made no clear difference' if abs(gain) <= margin else
+                  'helped' if gain > 0 else 'did harm')
+        spread = f' ± {margin:.1f}' * (len(gains) > 1)
+        return (f'Self-training {effect}: {gain:+.1f}{spread} points of '
+                f'{self.measure} against the model before it.')
 
 
-def _adaptation(result: dict, after: Predictions,
-                before: Predictions | None) -> str:
+def _adaptation(result: dict, change: Change | None) -> str:
     record = result.get('self_training') or {}
     if record.get('kept') is False:
         return f'The unadapted model was kept: {record["reason"]}.'
-    if before is None or not result['circles']:
+    if change is None or not result['circles']:
         return 'This method has no self-training, so no gain is measured.'
-    return _gain(after, before)
+    return str(change)
 
 
 def _trust(result: dict, estimate: Estimate) -> list[str]:
@@ -61,18 +79,26 @@ def _trust(result: dict, estimate: Estimate) -> list[str]:
         said.append(f"The target's labels measure {measured:.0f}%, which is "
                     'the figure to go by.')
     accuracy = guessed if measured is None else measured
+    scenes = result.get('task') == SCENES.name
+    check = _LABEL_SCENES if scenes else _LABEL
+    if scenes and measured is not None:
+        worst = min(result['per_class'], key=result['per_class'].get)
+        accuracy = min(measured, result['metrics']['miou'] + 10)
+        said.append(f'The mean IoU is {result["metrics"]["miou"]:.0f}%, and '
+                    f'{worst} has the lowest, '
+                    f'{result["per_class"][worst]:.0f}%.')
     if accuracy is None and not estimate.alarming:
-        said.append(f'Before you trust the model, {_LABEL}.')
+        said.append(f'Before you trust the model, {check}.')
     elif (accuracy or 0) < _FAIR:
         said.append('Do not rely on this model.')
     elif accuracy < _GOOD:
         said.append('Check the answers of low confidence by eye.')
     elif measured is None:
-        said.append(f'The model looks usable; to be sure, {_LABEL}.')
+        said.append(f'The model looks usable; to be sure, {check}.')
     else:
         said.append('The model is usable on clouds like these.')
     if max(100 * estimate.signs[estimate.weakest], accuracy or 0) < _GOOD:
-        said.append(_ADVICE[estimate.weakest])
+        said.append(_SCENE_ADVICE if scenes else _ADVICE[estimate.weakest])
     return said
 
 
@@ -86,16 +112,14 @@ def _unknowns(result: dict) -> list[str]:
             'has, add --cfg-options stages.phase2.selector.neglect=1.']
 
 
-def verdict(result: dict, estimate: Estimate, after: Predictions,
-            before: Predictions | None) -> str:
+def verdict(result: dict, estimate: Estimate, change: Change | None) -> str:
     """Say whether adaptation helped, how far to trust the model, and what to
     try next.
 
     Args:
         result (dict): The rest of ``result.json``.
         estimate (Estimate): What is known without labels.
-        after (Predictions): The final model's output for the target.
-        before (Predictions, optional): That before self-training.
+        change (Change, optional): What self-training did.
     """
-    return ' '.join([_adaptation(result, after, before), *_unknowns(result),
+    return ' '.join([_adaptation(result, change), *_unknowns(result),
                      *_trust(result, estimate)])

@@ -3,9 +3,10 @@ from .cloud import Cloud
 from .datasets import DomainDataset, DomainPairDataset
 from .domain import Domain
 from .sampler import StreamSampler
+from .scene_files import SceneDataset
 from .wrapper import PseudoLabelDataset
 
 __all__ = [
     'Cloud', 'Domain', 'DomainDataset', 'DomainPairDataset',
-    'PseudoLabelDataset', 'StreamSampler'
+    'PseudoLabelDataset', 'SceneDataset', 'StreamSampler'
 ]

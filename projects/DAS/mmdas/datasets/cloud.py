@@ -16,19 +16,22 @@ class Cloud:
             −1 for none. Other fields keep the file's name and type.
         id (str): Its file and, in a stack, its row, as in ``test.h5[12]``.
         unit (str | None): The unit of length, where its file states one.
+        origin (np.ndarray | None): Where (0, 0, 0) was, if it was moved.
     """
 
     xyz: np.ndarray
     fields: dict[str, np.ndarray] = field(default_factory=dict)
     id: str = ''
     unit: str | None = None
+    origin: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.xyz)
 
     def take(self, rows: np.ndarray | slice) -> 'Cloud':
         """Keep some of the points, each with its fields."""
-        rows = np.arange(len(self))[rows]
+        if isinstance(rows, slice) or rows.dtype == bool:
+            rows = np.arange(len(self))[rows]
         # On narrow arrays, `take` is several times as fast as indexing.
         return replace(
             self, xyz=self.xyz.take(rows, 0),

@@ -1,7 +1,7 @@
 """The datasets: one domain for scoring, and all of a run's for training."""
 import hashlib
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,11 @@ from ..errors import DataError, MMDASError
 from ..tasks import Task
 from ..tasks.base import UNKNOWN
 from .cloud import Cloud
+from .crops import Cropper
 from .domain import Domain
 from .sampling import fresh_rows
 from .scanner import VirtualScanner, refit
+from .scenes import with_fields
 from .streams import ROLES, Draw, declare_streams
 
 
@@ -31,7 +33,8 @@ class DomainDataset(Dataset):
             them may be ``transforms``: configs of functions from a dense
             ``Cloud`` and a NumPy generator to a new one, for :meth:`draw`.
             With ``scanner``, the arguments of a ``VirtualScanner``, every
-            draw and every item is a scan of its cloud.
+            draw and every item is a scan of its cloud. ``cropper`` has those
+            of the ``Cropper`` of scenes.
         split (str): ``'train'``, ``'val'`` or ``'test'``.
         classes (Sequence[str]): The class names, in label order. Clouds of
             other classes get the label −1 and are not scored.
@@ -58,6 +61,10 @@ class DomainDataset(Dataset):
         if scanner:
             self.transform_configs = [scanner, *self.transform_configs]
         self.classes, self.open_set, self.only = list(classes), open_set, only
+        cropper = self.options.pop('cropper', None)
+        self.cropper = Cropper(**cropper or {})
+        if cropper:
+            self.transform_configs = [cropper, *self.transform_configs]
         if not lazy_init:
             self.options['task'] = self.task.name
 
@@ -103,12 +110,17 @@ class DomainDataset(Dataset):
 
     def _inputs(self, cloud: Cloud) -> dict[str, torch.Tensor]:
         arrays = dict(points=cloud.xyz)
-        arrays |= {name: cloud.fields[name] for name in self.domain.fields}
+        arrays |= with_fields(cloud, self.domain.fields)
+        if 'weights' in cloud.fields:
+            arrays['weights'] = cloud.fields['weights']
         return {name: torch.from_numpy(np.asarray(values, np.float32))
                 for name, values in arrays.items()}
 
     def inputs(self, index: int) -> dict[str, torch.Tensor]:
-        """Give a fixed sample's ``points`` (N, 3) and fields (N, F)."""
+        """Give a fixed sample's ``points`` (N, 3) and fields (N, F); of
+        a scene, a whole block's."""
+        if self.task.tiled:
+            return self._inputs(self.domain.dense(index))
         if self.scanner and not self.task.labels_points:
             return self.draw(index, int(index))[0]
         return self._inputs(self.domain.fixed(index))
@@ -117,9 +129,11 @@ class DomainDataset(Dataset):
         """Name a cloud's file."""
         return self.domain.cloud_name(index)
 
-    def draw(self, index: int,
-             seed: int) -> tuple[dict[str, torch.Tensor], np.ndarray]:
-        """Transform a dense cloud and sample it afresh.
+    def draw(self, index: int, seed: int,
+             near: Callable[[], np.ndarray] | None = None
+             ) -> tuple[dict[str, torch.Tensor], np.ndarray]:
+        """Transform a dense cloud and sample it afresh, or crop a block
+        where the labels are that ``near`` gives for its rows.
 
         Returns:
             tuple: As :meth:`inputs`, and each point's row in the dense cloud.
@@ -135,22 +149,31 @@ class DomainDataset(Dataset):
                 cloud.xyz[:, 2] += heights[cloud.fields['row']].mean()
         for transform in self.transforms:
             cloud = transform(cloud, rng)
-        cloud = cloud.take(fresh_rows(cloud.xyz, settings['num_points'], rng,
-                                      settings.get('edges', False)))
+        count = settings['num_points']
+        if self.task.tiled:
+            cloud = self.cropper(cloud, count, settings['grid'],
+                                 near()[cloud.fields['row']] if near else None,
+                                 rng)
+        else:
+            cloud = cloud.take(fresh_rows(cloud.xyz, count, rng,
+                                          settings.get('edges', False)))
         return self._inputs(cloud), cloud.fields['row']
 
-    def drawn_labels(self, index: int, rows: np.ndarray) -> np.ndarray:
-        """Give the files' labels for what :meth:`draw` drew."""
+    def drawn_labels(self, index: int,
+                     rows: np.ndarray | None = None) -> np.ndarray:
+        """Give the files' labels for what :meth:`draw` drew, or for all."""
+        if rows is None:
+            rows = np.arange(self.domain.store.counts[self.domain.rows[index]])
         return self._table[self.task.drawn_labels(self.domain, index, rows)]
 
     def other_splits(self) -> Iterator[tuple['DomainDataset', np.ndarray]]:
         """Yield the domain's remaining clouds, as datasets and indices."""
-        seen = set(map(self.domain.cloud_name, range(len(self))))
+        seen = set(map(self.cloud_name, range(len(self))))
         for split in ('train', 'val', 'test'):
-            other = DomainDataset(
+            other = type(self)(
                 self.options | dict(split=split, task=self.task.name), split,
                 self.classes, self.open_set, self.only)
-            names = list(map(other.domain.cloud_name, range(len(other))))
+            names = list(map(other.cloud_name, range(len(other))))
             if new := [i for i, name in enumerate(names) if name not in seen]:
                 yield other, np.array(new)
             seen.update(names)
@@ -293,7 +316,10 @@ class DomainPairDataset(Dataset):
         for name, draw in key.items():
             stream = self.streams[name]
             dataset, index, number = self._locate(stream.domain, draw.cloud)
-            inputs, rows = dataset.draw(index, draw.seed)
+            near = (partial(dataset.drawn_labels, index)
+                    if stream.labels == 'files' else
+                    None if draw.label is None else draw.label.view)
+            inputs, rows = dataset.draw(index, draw.seed, near)
             known: dict = dict(ids=number)
             if stream.labels == 'files':
                 known['labels'] = dataset.drawn_labels(index, rows)
@@ -302,6 +328,6 @@ class DomainPairDataset(Dataset):
                 if x is not None:
                     known[part] = self.task.carry(x, dataset.domain, index,
                                                   rows)
-            batch[name] = dict(inputs, **known,
+            batch[name] = dict(inputs | known,
                                guessed=stream.labels == 'selector')
         return dict(inputs=batch)

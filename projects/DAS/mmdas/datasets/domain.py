@@ -2,19 +2,22 @@
 import logging
 import os
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from mmengine.logging import print_log
 
 from ..errors import DataError, MMDASError
-from ..tasks import get_task, task_of
+from ..tasks import SCENES, get_task, task_of
 from . import ledger
 from .class_map import name_key, rename
 from .cloud import Cloud
 from .layouts import LAYOUTS, Benchmark, Layout
 from .preprocess import FIELDS, STEPS, UNITS, UP_AXES, size_factor, untied
+from .readers import Contents
+from .scenes import SCENE_FIELDS
 from .sheets import read_sheet
 from .store import load_store
 
@@ -46,6 +49,11 @@ class Domain:
         clean (bool, optional): And of whether to drop blanks and outliers.
         fields (Sequence[str]): The keys of ``FIELDS`` that the network takes.
         task (str, optional): By default the one that the labels fit.
+        grid (float, optional): The files are scenes, to be thinned on a grid
+            of so many metres. The domain's clouds are then their blocks.
+        blocks (int): About the most blocks to keep, spread over the files.
+        labelled_first (bool): Keep blocks with labels before others.
+        codes (Sequence[int]): What each class is written as in a scene.
         skip_bad (bool): Leave out unreadable files instead of raising.
         **steps (bool): Switch any of the preprocessing's ``STEPS``.
 
@@ -53,6 +61,8 @@ class Domain:
         task (Task): What is labelled.
         rows (np.ndarray): The rows of the store that belong to it.
         classes (list[str]): The class names that its files use.
+        own_classes (list[str]): The same before the class map.
+        usable (list[Path]): The files that could be read.
         problems (list[str]): A message for each file or cloud left out.
         preprocessing (dict): The settings of ``model_input`` that turn a
             file into one of its clouds.
@@ -77,10 +87,15 @@ class Domain:
                  fields: Sequence[str] = (),
                  task: str | None = None,
                  skip_bad: bool = False,
+                 grid: float | None = None,
+                 blocks: int = 64,
+                 labelled_first: bool = False,
+                 codes: Sequence[int] = (),
                  **steps: bool) -> None:
         choices: list[tuple[str, str, dict]] = [
             ('layout', layout, LAYOUTS), ('up', up, UP_AXES),
-            ('unit', unit, UNITS), *(('fields', f, FIELDS) for f in fields),
+            ('unit', unit, UNITS),
+            *(('fields', f, SCENE_FIELDS if grid else FIELDS) for f in fields),
             *(('option', step, STEPS) for step in steps)]
         for option, value, allowed in choices:
             if value not in allowed:
@@ -90,6 +105,8 @@ class Domain:
                 or not 1 <= num_points <= MAX_POINTS_PER_CLOUD):
             raise MMDASError(f'num_points={num_points} must be from 1 to '
                              f'{MAX_POINTS_PER_CLOUD}.')
+        if grid is not None and not 0 < grid < np.inf:
+            raise MMDASError(f'grid={grid} must be a length in metres.')
         root = Path(os.path.abspath(os.path.expanduser(data_root)))
         source = LAYOUTS[layout](root, name, up, bin_columns, label_field,
                                  labels)
@@ -97,24 +114,37 @@ class Domain:
         stored = 'train' if held_out else split
         self.name, self.folder = name, source.folder
         self.files = source.files(stored)
-        options = dict(num_points=num_points,
-                       clean=source.clean if clean is None else clean,
-                       normalize=source.normalize if normalize is None else
-                       normalize)
+        options: dict = dict(
+            num_points=num_points,
+            clean=source.clean if clean is None else clean,
+            normalize=source.normalize if normalize is None else normalize)
         options |= {step: on for step, on in sorted(steps.items())
                     if on != STEPS[step]}
         # Splits that stand in for each other share the first file's store.
         first = str(self.files[0].path) if self.files else None
         key = (layout, first, stored == 'all', up, bin_columns, label_field)
-        self.store = load_store(self.files, source.read, key,
-                                dense=source.dense, **options)
+        self.read: Callable[[Path], Contents] = source.read
+        storing: dict = dict(dense=source.dense)
+        if grid:
+            options['grid'] = grid
+            storing = dict(labelled_first=labelled_first, unit=unit,
+                           blocks=blocks)
+            self.read = partial(source.read_scenes, grid=grid, unit=unit)
+            shares = np.diff(np.ceil(np.linspace(0, blocks,
+                                                 len(self.files) + 1)))
+            self.files = [file._replace(blocks=int(share)) for file, share in
+                          zip(self.files, shares, strict=True)]
+        self.store = load_store(self.files, self.read, key, **storing,
+                                **options)
         self.problems = self.store.problems
         self.rows = np.arange(len(self.store))
-        for state, paths in ((ledger.READ, self._paths(self.rows)),
-                             (ledger.REFUSED, {f.path for f in self.files}
-                              - self._paths(self.rows))):
-            for path in sorted(paths):
-                ledger.enter(path, state)
+        usable = ({file.path for i, file in enumerate(self.files)
+                   if i not in self.store.failed} if grid else
+                  self._paths(self.rows))
+        self.usable = [f.path for f in self.files if f.path in usable]
+        for file in self.files:
+            ledger.enter(file.path, ledger.READ if file.path in usable else
+                         ledger.REFUSED)
         if self.problems and not skip_bad:
             raise DataError(describe_problems(self.problems))
         if isinstance(source, Benchmark):
@@ -125,8 +155,10 @@ class Domain:
             self.store = self.store.labelled([
                 unicodedata.normalize('NFC', self.files[file].path.stem)
                 for file, _ in self.store.origins])
+        self.own_classes = self.store.classes
+        self.renames = {name_key(old): new for old, new in class_map}
         if class_map:
-            self._rename({name_key(old): new for old, new in class_map})
+            self._rename(self.renames)
         self.classes = self.store.classes
         if held_out:
             self.rows = self.rows[(self.rows % 10 >= 8) == (split == 'val')]
@@ -135,11 +167,17 @@ class Domain:
         self.preprocessing: dict = dict(
             options, up=self.files[0].up if self.files else up, unit=unit,
             size=size, bin_columns=bin_columns)
-        self.task = get_task(task) if task else task_of(self)
+        if codes:
+            self.preprocessing['codes'] = list(codes)
+        self.task = (get_task(task) if task else SCENES if grid else
+                     task_of(self))
+        if self.task.tiled != bool(grid):
+            raise MMDASError(f'grid={grid} does not fit task={task!r}: scenes '
+                             'need a grid, and only they take one.')
         self.fields = list(fields)
         if fields:
             self.preprocessing['fields'] = self.fields
-        for name in fields:
+        for name in () if grid else fields:
             if len(lacking := np.flatnonzero(
                     self.store.starts[name][self.rows] < 0)):
                 raise DataError(
@@ -158,11 +196,11 @@ class Domain:
         self.rows = self.rows[kept]
 
     def _label_from_sheet(self, sheet: str, layout: Layout) -> None:
-        table = read_sheet(sheet, [self._name(file.path)
+        table = read_sheet(sheet, [self.file_name(file.path)
                                    for file in layout.files('all')])
         self.store = self.store.labelled([
             table.get(self.cloud_name(i))
-            or table.get(self._name(self.files[file].path))
+            or table.get(self.file_name(self.files[file].path))
             for i, (file, _) in enumerate(self.store.origins)])
         self._keep(self.store.labels >= 0, f'no class in {Path(sheet).name}')
 
@@ -172,7 +210,8 @@ class Domain:
         self._keep(unlabelled | (self.store.labels[self.rows] >= 0),
                    'by the class map')
 
-    def _name(self, path: Path) -> str:
+    def file_name(self, path: Path) -> str:
+        """Give a file's path within the domain."""
         return Path(os.path.relpath(path, self.folder)).as_posix()
 
     def _compare_count(self, expected: int | None, split: str) -> None:
@@ -207,7 +246,8 @@ class Domain:
     def cloud_name(self, index: int) -> str:
         """Give a cloud's file within the domain, and its row if any."""
         file, row = self.store.origins[self.rows[index]]
-        return self._name(self.files[file].path) + f'[{row}]' * int(row >= 0)
+        name = self.file_name(self.files[file].path)
+        return name + f'[{row}]' * int(row >= 0)
 
     def label_table(self, classes: Sequence[str],
                     other: int = -1) -> np.ndarray:

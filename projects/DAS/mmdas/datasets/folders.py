@@ -111,6 +111,11 @@ def list_files(paths: Sequence[Path]) -> list[Path]:
     return _without_companions(found) if paths[1:] else found
 
 
+def is_split(name: str) -> bool:
+    """Tell whether a folder is named as a split is."""
+    return name.lower() in _SPLITS
+
+
 def _are_splits(trees: set[Parts]) -> bool:
     """Tell whether `train` and the like are splits among these folders.
 

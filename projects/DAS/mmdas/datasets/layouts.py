@@ -9,6 +9,7 @@ from .download import ARCHIVES
 from .folders import list_domain
 from .labels import take_labels
 from .readers import Contents, read_file
+from .scenes import read_scenes
 from .store import File
 
 # For each split, the sets of a user's splits that can serve, best first.
@@ -72,9 +73,18 @@ class Layout:
     def read(self, path: Path) -> Contents:
         """Read one of the files."""
         contents = read_file(path, self.bin_columns)
+        self.label(contents, path)
+        return contents
+
+    def read_scenes(self, path: Path, grid: float, unit: str) -> Contents:
+        """Read one of the files as scenes; see ``scenes.read_scenes``."""
+        return read_scenes(path, self.read, grid, self.up, unit,
+                           lambda part: self.label(part, path))
+
+    def label(self, contents: Contents, path: Path) -> None:
+        """Take the points' labels from the field that was named, if any."""
         if self.label_field:
             take_labels(contents, self.label_field, path)
-        return contents
 
 
 class Benchmark(Layout):

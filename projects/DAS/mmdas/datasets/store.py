@@ -22,19 +22,23 @@ from .cloud import Cloud
 from .preprocess import FIELDS, UNITS, field_values, prepare
 from .readers import Contents
 from .sampling import fast_farthest_rows
+from .scenes import SCENE_FIELDS, training_blocks
 
+_FIELDS = FIELDS | SCENE_FIELDS | dict(count=1)
 # The type of one point in each column.
 _COLUMNS = dict(
     xyz=np.dtype(('f4', (3, ))), label=np.dtype('i4'),
-    **{name: np.dtype(('f4', (width, ))) for name, width in FIELDS.items()})
+    **{name: np.dtype(('f4', (width, ))) for name, width in _FIELDS.items()})
 Reader = Callable[[Path], Contents]
 
 
 class File(NamedTuple):
-    """A file to store, with the class that its folder gives it."""
+    """A file to store, with the class that its folder gives it and, for a
+    scene, the number of its blocks that are kept."""
     path: Path
     label: str | None
     up: str
+    blocks: int = 0
 
 
 @dataclass
@@ -61,6 +65,7 @@ class Store:
         units (list[str]): The units of length that the files state.
         problems (list[str]): A message for each file or cloud left out.
         digest (str): A hash of the fixed samples.
+        failed (set[int]): The files that could not be read.
         renumbering (np.ndarray | None): Is applied to the points' labels.
     """
     num_points: int
@@ -78,6 +83,7 @@ class Store:
     units: list[str]
     problems: list[str]
     digest: str
+    failed: set[int]
     renumbering: np.ndarray | None = None
 
     def __len__(self) -> int:
@@ -126,7 +132,7 @@ class Store:
         """Give a dense cloud, read-only and without its labels."""
         return Cloud(self.column('xyz', row), {
             name: self.column(name, row)
-            for name in FIELDS if self.starts[name][row] >= 0
+            for name in _FIELDS if self.starts[name][row] >= 0
         })
 
 
@@ -146,6 +152,8 @@ def _parse(file: File, read: Reader, options: dict) -> _Parsed:
     except DataError as error:
         return _Parsed(problems=[str(error)])
     parsed, used = _Parsed(contents=contents), set()
+    if 'grid' in options:
+        return _parse_scenes(parsed, contents, file, options)
     for row, cloud in enumerate(contents.clouds):
         try:
             ready = prepare(cloud.xyz, up=file.up, sample=fast_farthest_rows,
@@ -180,6 +188,24 @@ def _parse(file: File, read: Reader, options: dict) -> _Parsed:
     return parsed
 
 
+def _parse_scenes(parsed: _Parsed, contents: Contents, file: File,
+                  options: dict) -> _Parsed:
+    used: set[int] = set()
+    for row, scene in enumerate(contents.clouds if file.blocks else ()):
+        for block in training_blocks(
+                scene, options['grid'], -(-file.blocks // len(contents.clouds)),
+                options['labelled_first']):
+            used.update(np.unique(block.fields.get('label', -1)).tolist())
+            parsed.clouds.append((dict(block.fields, xyz=block.xyz), dict(
+                counts=len(block), totals=len(block), labels=-1,
+                centres=np.zeros(3), radii=1.0, meshes=False, metres=np.nan,
+                origins=row if contents.collection else -1)))
+    parsed.names = (dict(enumerate(contents.classes)) if contents.classes else
+                    {i: str(i) for i in sorted(used) if i >= 0})
+    contents.clouds = ()
+    return parsed
+
+
 def _renumber(labels: Any, table: dict[int, int]) -> np.ndarray:
     used, where = np.unique(labels, return_inverse=True)
     mapped = np.array([table.get(i, -1) for i in used.tolist()], np.int32)
@@ -193,7 +219,9 @@ def _write(folder: Path, files: Sequence[File], read: Reader,
     index: dict = dict(problems=[], failed={}, inputs={}, units=[])
     digest = hashlib.sha256()
     with contextlib.ExitStack() as stack:
-        pool = ThreadPoolExecutor(min(8, torch.get_num_threads()))
+        # A scene can take much of the memory.
+        pool = ThreadPoolExecutor(
+            1 if 'grid' in options else min(8, torch.get_num_threads()))
         stack.callback(pool.shutdown, cancel_futures=True)
         outs = {name: stack.enter_context(open(folder / f'{name}.bin', 'wb'))
                 for name in _COLUMNS}
@@ -266,7 +294,7 @@ def _open(folder: Path, files: Sequence[File], read: Reader, num_points: int,
         {name: facts[f'{name}_starts'] for name in _COLUMNS},
         *(facts[name] for name in ('counts', 'totals', 'labels', 'centres',
                                    'radii', 'metres', 'meshes', 'origins')),
-        **index)
+        failed=set(map(int, failed)), **index)
 
 
 def load_store(files: Sequence[File], read: Reader, key: object,
@@ -278,7 +306,8 @@ def load_store(files: Sequence[File], read: Reader, key: object,
         read (Callable): Reads one of them.
         key (object): Says which data this is and how ``read`` works. A new
             store replaces the one with the same key and options.
-        **options: Arguments of :func:`prepare`.
+        **options: Arguments of :func:`prepare` or, with a ``grid``, of
+            :func:`training_blocks`.
     """
     written: set[bool] = set()
 
@@ -288,6 +317,6 @@ def load_store(files: Sequence[File], read: Reader, key: object,
 
     return cached(
         (key, sorted(options.items())),
-        [(str(f.path), f.label, f.up, stamp(f.path)) for f in files], write,
+        [(str(f.path), *f[1:], stamp(f.path)) for f in files], write,
         lambda folder: _open(folder, files, read, options['num_points'],
                              written))

@@ -5,6 +5,7 @@ else the file holds comes along.
 """
 import re
 import shutil
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +14,11 @@ from typing import Any
 import numpy as np
 
 from ..palette import class_colours
+from .las_writer import highest_class, rewrite_las
 from .readers import Contents
 from .readers.dialect import load_table
 from .readers.fields import plain_name
 from .readers.formats import companions_of
-from .readers.las import load_las
 from .readers.pcd import load_pcd
 from .readers.ply import load_ply
 from .readers.stacks import channel_axis
@@ -35,6 +36,7 @@ class Labelled:
         labels (np.ndarray): Indices into them, or −1: one for each cloud, or
             for each point of all the clouds in turn.
         confidences (np.ndarray): Of the same shape.
+        codes (Sequence[int]): What each class of a scene is written as.
     """
 
     path: Path
@@ -42,24 +44,28 @@ class Labelled:
     classes: Sequence[str]
     labels: np.ndarray
     confidences: np.ndarray
+    codes: Sequence[int] = ()
+
+    @property
+    def ids(self) -> list[int]:
+        """The codes, or the classes' places unless their names are numbers."""
+        if self.codes or all(re.fullmatch('[0-9]{1,4}', name)
+                             for name in self.classes):
+            return list(map(int, self.codes or self.classes))
+        return list(range(len(self.classes)))
 
     def per_point(self, values: np.ndarray) -> np.ndarray:
         """Repeat the value of a cloud for each of its points."""
         lengths = list(map(len, self.contents.clouds))
-        return np.repeat(values, lengths if len(values) == len(lengths) else 1)
+        return np.repeat(values, lengths) if len(values) == len(
+            lengths) else values
 
     def fields(self) -> dict[str, np.ndarray]:
         """Give each point's ``label`` and ``confidence``."""
-        ids = np.array([*class_ids(self.classes), -1], np.int32)
+        ids = np.array([*self.ids, -1], np.int32)
         return dict(label=self.per_point(ids[self.labels]),
-                    confidence=self.per_point(self.confidences).astype('f4'))
-
-
-def class_ids(classes: Sequence[str]) -> list[int]:
-    """Number the classes in order, unless their names are numbers already."""
-    if all(re.fullmatch('[0-9]{1,4}', name) for name in classes):
-        return list(map(int, classes))
-    return list(range(len(classes)))
+                    confidence=np.asarray(self.per_point(self.confidences),
+                                          'f4'))
 
 
 Writer = Callable[[Labelled, Path], None]
@@ -88,7 +94,7 @@ def _joined(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _kept_name(name: str, old: Any, new: Any) -> str:
-    if plain_name(name) not in new:
+    if plain_name(name) not in map(plain_name, new):
         return name
     while (name := f'original_{name}') in old:
         pass
@@ -100,7 +106,7 @@ def _records(old: np.ndarray | dict, new: Mapping[str, Any]) -> np.ndarray:
         old = {name: old[name].reshape(-1, *old.dtype[name].shape)
                for name in old.dtype.names or ()}
     columns = _joined(old, new)
-    records = np.empty(len(new['label']), [
+    records = np.empty(len(next(iter(new.values()))), [
         (name, x.dtype, x.shape[1:]) for name, x in columns.items()])
     for name, values in columns.items():
         records[name] = values
@@ -111,13 +117,16 @@ def _ply_fields(file: Labelled, coloured: bool) -> dict[str, np.ndarray]:
     """Give the answers and, to points without a colour, that of the class."""
     colours = (255 * class_colours(len(file.classes))).astype(np.uint8)
     channels = colours[file.per_point(file.labels)].T
-    return file.fields() | ({} if coloured else dict(
+    fields = file.fields()
+    if file.codes:  # CloudCompare loads fields of such names unasked.
+        fields = {f'scalar_{name}': x for name, x in fields.items()}
+    return fields | ({} if coloured else dict(
         zip(('red', 'green', 'blue'), channels, strict=True)))
 
 
-def _legend(classes: Sequence[str]) -> list[str]:
+def _legend(file: Labelled) -> list[str]:
     return [f'label {i}: {name!a}'
-            for i, name in zip(class_ids(classes), classes, strict=True)]
+            for i, name in zip(file.ids, file.classes, strict=True)]
 
 
 def _write_points(file: Labelled, out: Path) -> None:
@@ -137,7 +146,7 @@ def _write_points(file: Labelled, out: Path) -> None:
                                strict=True))
     vertices = _records(columns, _ply_fields(file, 'red' in columns))
     PlyData([PlyElement.describe(vertices, 'vertex')],
-            comments=_legend(file.classes)).write(str(out))
+            comments=_legend(file)).write(str(out))
 
 
 def _write_ply(file: Labelled, out: Path) -> None:
@@ -154,7 +163,7 @@ def _write_ply(file: Labelled, out: Path) -> None:
     ply.elements = [
         PlyElement.describe(_records(vertex.data, fields), 'vertex')
         if element is vertex else element for element in ply.elements]
-    ply.comments = [*ply.comments, *_legend(file.classes)]
+    ply.comments = [*ply.comments, *_legend(file)]
     ply.write(str(out))
 
 
@@ -175,21 +184,14 @@ def _write_pcd(file: Labelled, out: Path) -> None:
 
 
 def _write_las(file: Labelled, out: Path) -> None:
-    import laspy
-
-    las, fields = load_las(file.path), file.fields()
-    extra = list(las.point_format.extra_dimension_names)
-    hidden = [name for name in extra if plain_name(name) in fields]
-    fields |= {_kept_name(name, extra, fields): np.array(las[name])
-               for name in hidden}
-    las.remove_extra_dims(hidden)
-    las.add_extra_dims([laspy.ExtraBytesParams(name, values.dtype)
-                        for name, values in fields.items()])
-    for name, values in fields.items():
-        las[name] = values
-    with open(out, 'wb+') as stream:
-        las.write(stream, do_compress=las.header.are_points_compressed,
-                  laz_backend=laspy.LazBackend.Laszip)
+    fields = file.fields()
+    if file.codes and max(file.codes) <= highest_class(file.path):
+        fields['classification'] = fields.pop('label')
+    elif file.codes:
+        print(f'Note: the classification of {file.path} has no room for the '
+              f'code {max(file.codes)}, so the codes are in a field `label`.',
+              file=sys.stderr)
+    rewrite_las(file.path, out, fields, _kept_name)
 
 
 def _write_npy(file: Labelled, out: Path) -> None:
@@ -252,7 +254,7 @@ def _write_text(file: Labelled, out: Path) -> None:
 
 def _write_label(file: Labelled, out: Path) -> None:
     """Write SemanticKITTI's labels, in which 0 is none."""
-    labels = file.fields()['label'] + (0 in class_ids(file.classes))
+    labels = file.fields()['label'] + (0 in file.ids)
     labels.clip(0).astype('<u4').tofile(out)
 
 

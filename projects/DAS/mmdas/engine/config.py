@@ -100,6 +100,12 @@ def _apply_method(cfg: Config, recipe: Config, task: Task) -> None:
     if about.get('clouds_only') and task.labels_points:
         raise MMDASError(f'{about.name} classifies whole clouds, and these '
                          'data label points. Choose another method.')
+    if task.tiled and recipe.model.type != task.model['type'] and any(
+            o and dict(o, streams=0) != dict(type='LabelObjective', streams=0)
+            for o in recipe.model.get('objectives', {}).values()):
+        raise MMDASError(f'{about.name} is made for single objects, and these '
+                         'are scenes. Choose das-plus, spl, dacs, source-only '
+                         'or oracle.')
     if recipe.model.type == 'CloudClassifier' != task.model['type']:
         recipe.model = {**recipe.model, **copy.deepcopy(task.model)}
     cfg.method = about

@@ -100,6 +100,8 @@ def predict_dataset(model: nn.Module, dataset: Any,
     """
     rank, world_size = (0, 1) if alone else get_dist_info()
     indices = np.arange(len(dataset)) if indices is None else indices
+    if getattr(getattr(model, 'task', None), 'tiled', False):
+        batch_size = 1  # Blocks differ in size.
     training = model.training
     model.eval()
     mine: dict[int, list] = {}

@@ -1,11 +1,17 @@
 """What keeps several processes in step."""
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import torch
-from mmengine.dist import broadcast_object_list, is_main_process
+from mmengine.dist import (
+    all_gather_object,
+    broadcast_object_list,
+    get_dist_info,
+    is_main_process,
+)
 from mmengine.model import is_model_wrapper
+from tqdm import tqdm
 
 from ..errors import MMDASError
 from ..models.layers import unrecorded_statistics
@@ -34,6 +40,20 @@ def on_rank_zero(decide: Callable[[], T]) -> T:
     if outcome[1]:
         raise outcome[1]
     return outcome[0]
+
+
+def shared_out(work: Callable[[Any], T], items: Sequence,
+               doing: str) -> list[T]:
+    """Let the ranks take turns at some files, and give each all the results.
+
+    Every rank must call this.
+    """
+    rank, size = get_dist_info()
+    mine = [work(item) for item in tqdm(
+        items[rank::size], doing, unit='file', leave=False, delay=1,
+        disable=rank > 0 or None)]
+    shares = all_gather_object(mine)
+    return [shares[i % size][i // size] for i in range(len(items))]
 
 
 def freeze_idle(model: Any, batch: dict) -> None:

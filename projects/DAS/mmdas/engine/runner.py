@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import warnings
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -116,6 +117,19 @@ def join_ranks(cfg: Config) -> None:
             text=True).split()[0]
     os.environ.setdefault('MASTER_PORT', '29500')
     dist.init_process_group('gloo')
+
+
+def join_torchrun(device: str | None) -> str | None:
+    """Join any processes that torchrun started to share files, and give this
+    one's device."""
+    if 'TORCHELASTIC_RUN_ID' not in os.environ:
+        return device
+    _end_with_torchrun()
+    # One process can have hours of files more than another.
+    dist.init_process_group('gloo', timeout=timedelta(days=7))
+    if device in (None, 'cuda') and (gpus := torch.cuda.device_count()):
+        return f'cuda:{int(os.environ["LOCAL_RANK"]) % gpus}'
+    return device
 
 
 def use_mixed_precision(cfg: Config) -> None:

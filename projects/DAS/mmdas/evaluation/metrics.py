@@ -2,7 +2,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import torch
 from mmdet3d.registry import METRICS
 from mmengine.evaluator import BaseMetric
@@ -12,7 +11,7 @@ from ..tasks import get_task
 
 @METRICS.register_module()
 class DomainMetric(BaseMetric):
-    """Accuracy, with HOS on an open set and per-shape mIoU on parts.
+    """Accuracy, with HOS on an open set and mIoU on parts and scenes.
 
     Args:
         details (bool): Also give ``per_class/<name>`` and the
@@ -28,18 +27,19 @@ class DomainMetric(BaseMetric):
 
     def process(self, data_batch: object,
                 data_samples: Sequence[dict]) -> None:
+        meta = self.dataset_meta
         for sample in data_samples:
             # As arrays: a tensor's row would be pickled with its whole batch.
-            self.results.append([sample[key].cpu().numpy()
-                                 for key in ('gt_label', 'pred_label')])
+            truth, predicted = (torch.as_tensor(sample[key]).cpu().numpy()
+                                for key in ('gt_label', 'pred_label'))
+            self.results.append(get_task(meta['task']).tally(
+                truth, predicted, meta['classes']))
 
     def compute_metrics(self, results: list) -> dict:
         if not results:
             return {}
         meta = self.dataset_meta
-        truth, predicted = map(np.stack, zip(*results, strict=True))
-        scores = get_task(meta['task']).score(truth, predicted,
-                                              meta['classes'],
+        scores = get_task(meta['task']).total(results, meta['classes'],
                                               meta['open_set'])
         metrics = scores['metrics']
         if self.details and metrics:

@@ -48,6 +48,8 @@ class TaskModel(BaseModel):
     """
 
     task: Task
+    #: The fields that it can take, with their widths.
+    widths = FIELDS
 
     def __init__(self,
                  backbone: dict,
@@ -63,7 +65,7 @@ class TaskModel(BaseModel):
         preprocessor = data_preprocessor or dict(type='CloudPreprocessor')
         super().__init__(build_part(preprocessor, {}), init_cfg)
         self.align = build_part(align, {}) if align else None
-        self.fields = {name: FIELDS[name] for name in fields}
+        self.fields = {name: self.widths[name] for name in fields}
         extra = sum(self.fields.values())
         self.backbone = build_part(
             backbone, dict(in_channels=3 + extra, field_channels=extra))
@@ -149,7 +151,9 @@ class TaskModel(BaseModel):
                 objectives: Sequence[Objective]) -> Iterator[dict[str, View]]:
         """Run the backbone, and again on the points that the neck keeps."""
         corruption = objectives[0].corruption
-        if corruption:
+        if getattr(corruption, 'joins_streams', False):
+            views = objectives[0].corruption(views)  # type: ignore[misc]
+        elif corruption:
             views = {name: corruption(view) for name, view in views.items()}
         projected = {
             stream for o in objectives if o.uses_projections
@@ -185,8 +189,8 @@ class TaskModel(BaseModel):
             for views in self._passes(clean, list(group.values())):
                 for name, objective in group.items():
                     with self._recording(objective.streams):
-                        loss = objective(
-                            self, [views[s] for s in objective.streams])
+                        loss = objective(self, [
+                            views[s] for s in objective.streams if s in views])
                     key, weight = f'loss_{name}', self.weights[name]
                     losses[key] = (losses.get(key, 0) +
                                    self.loss_scale * weight * loss)

@@ -31,22 +31,25 @@ def cell_means(values: np.ndarray, owners: np.ndarray,
                     dtype=np.float32)
 
 
-def blocks(xy: np.ndarray, most: int, width: float,
-           margin: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def blocks(xy: np.ndarray, most: int, width: float, margin: int,
+           own: np.ndarray | None = None
+           ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Halve a scene until each block has at most ``most`` points of its own.
 
     Cuts follow the walls of cells, so a cell belongs to one block.
 
     Args:
-        xy (np.ndarray): Shape (n, 2) or wider.
+        xy (np.ndarray): Shape (n, 2) or wider; rows of NaN are left out.
         most (int): Exceeded only where a margin's width holds more.
         width (float): The width of a cell.
         margin (int): The cells that a block shares with those around it.
+        own (np.ndarray, optional): The other points serve only as margin.
 
     Yields:
         tuple: A block's rows with its margin, and which are its own.
     """
-    waiting = [(np.arange(len(xy), dtype=np.int32), np.ones(len(xy), bool))]
+    rows = np.arange(len(xy), dtype=np.int32)[~np.isnan(xy[:, 0])]
+    waiting = [(rows, np.ones(len(rows), bool) if own is None else own[rows])]
     while waiting:
         rows, own = waiting.pop()
         spans = [np.ptp(xy[:, axis][rows[own]]) / width for axis in (0, 1)]
@@ -68,7 +71,7 @@ def heights(xyz: np.ndarray, width: float) -> np.ndarray:
 
     The ground is the opening of the lowest points by each of
     ``GROUND_WINDOWS``, which follows a slope and passes under whatever is
-    smaller than the window. Heights are in cells, on a logarithmic scale.
+    smaller than the window. See :func:`from_height` for the scale.
     """
     import cv2
 
@@ -85,4 +88,14 @@ def heights(xyz: np.ndarray, width: float) -> np.ndarray:
         eroded = np.where(lowest < np.inf, cv2.erode(lowest, square), -np.inf)
         ground = cv2.dilate(eroded, square)[x, y]
         found.append(np.where(np.abs(ground) < 1e30, z - ground, 0))
-    return np.arcsinh(np.stack(found, 1) * np.float32(2 / width)) / 2
+    return from_height(np.stack(found, 1) / np.float32(width))
+
+
+def from_height(cells: np.ndarray) -> np.ndarray:
+    """Put heights in cells on the scale that a network takes."""
+    return np.arcsinh(2 * cells) / 2
+
+
+def to_height(scaled: np.ndarray) -> np.ndarray:
+    """Undo :func:`from_height`."""
+    return np.sinh(2 * scaled) / 2

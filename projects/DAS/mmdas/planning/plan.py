@@ -8,6 +8,8 @@ class Choices:
 
     They are the options of ``mmdas adapt`` with these names.
     """
+    task: str | None = None
+    grid: float | None = None
     source_up: str | None = None
     target_up: str | None = None
     pose: str | None = None
@@ -37,6 +39,9 @@ class Plan:
             sizes are kept.
         points (int, optional): The most points that the target can fill.
         turns (list[int], optional): How often each class is drawn.
+        grid (float, optional): The width of a scene's cells, in metres.
+        fields (list[str]): What the network gets of them.
+        codes (list[int]): What each class is written as.
         lines (list[str]): The same in plain sentences.
     """
     source: dict = field(default_factory=dict)
@@ -46,6 +51,9 @@ class Plan:
     stretch: float = 0.04
     points: int | None = None
     turns: list[int] | None = None
+    grid: float | None = None
+    fields: list[str] = field(default_factory=list)
+    codes: list[int] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
 
     def settings(self) -> dict:
@@ -65,5 +73,8 @@ class Plan:
             by_type.setdefault('StrongView', {})['cut'] = 0.0
         if self.target.get('up') == 'none' and not self.target.get('flat'):
             by_type['RandomCloudRotation'] = dict(any_axis=True)
-        return dict(by_type=by_type,
-                    **dict(num_points=self.points) if self.points else {})
+        if self.grid:
+            by_type.update(VoxelUNet=dict(grid=self.grid),
+                           RandomCropChange=dict(grid=self.grid))
+        rare = dict(num_points=self.points, fields=self.fields)
+        return dict(by_type=by_type, **{k: x for k, x in rare.items() if x})

@@ -5,9 +5,11 @@ from ..errors import MMDASError
 from .base import Task
 from .objects import ObjectTask
 from .parts import PartTask
+from .scenes import SceneTask
 
-OBJECTS, PARTS = ObjectTask(), PartTask()
-TASKS: dict[str, Task] = {task.name: task for task in (OBJECTS, PARTS)}
+OBJECTS, PARTS, SCENES = ObjectTask(), PartTask(), SceneTask()
+TASKS: dict[str, Task] = {
+    task.name: task for task in (OBJECTS, PARTS, SCENES)}
 
 
 def get_task(name: str) -> Task:
@@ -19,8 +21,8 @@ def get_task(name: str) -> Task:
 
 def task_of(domain: Any) -> Task:
     """Choose the task that a ``Domain`` has labels for; objects come first."""
-    return next((task for task in TASKS.values()
+    return next((task for task in (OBJECTS, PARTS)
                  if (task.labels(domain) >= 0).any()), OBJECTS)
 
 
-__all__ = ['OBJECTS', 'PARTS', 'TASKS', 'Task', 'get_task', 'task_of']
+__all__ = ['OBJECTS', 'PARTS', 'SCENES', 'TASKS', 'Task', 'get_task', 'task_of']

@@ -29,6 +29,8 @@ class Task(ABC):
     suffix = ''
     #: Whether the points of one cloud can differ in label.
     labels_points = False
+    #: Whether a file is too large for a network, which then takes blocks.
+    tiled = False
     #: What its :meth:`rows` hold.
     columns: tuple[str, ...] = ('file', 'label', 'confidence')
 
@@ -80,3 +82,14 @@ class Task(ABC):
               classes: Sequence[str], open_set: bool = False) -> dict:
         """Compare predictions with labels; see :func:`scores.score`."""
         return score(truth, predicted, classes, open_set)
+
+    def tally(self, truth: np.ndarray, predicted: np.ndarray,
+              classes: Sequence[str]) -> np.ndarray:
+        """Keep as much of one cloud as :meth:`total` needs."""
+        return np.stack([truth, predicted])
+
+    def total(self, tallies: Sequence[np.ndarray], classes: Sequence[str],
+              open_set: bool = False) -> dict:
+        """As :meth:`score`, from a :meth:`tally` of each cloud."""
+        truth, predicted = np.stack(tallies, 1)
+        return self.score(truth, predicted, classes, open_set)

@@ -8,7 +8,7 @@ def confusion_matrix(truth: np.ndarray, predicted: np.ndarray,
                      num_classes: int) -> np.ndarray:
     """Count each true class (row) by prediction (column), skipping −1."""
     known = truth >= 0
-    cells = truth[known] * num_classes + predicted[known]
+    cells = truth[known].astype(np.int64) * num_classes + predicted[known]
     return np.bincount(cells, minlength=num_classes**2).reshape(
         num_classes, num_classes)
 
@@ -44,9 +44,22 @@ def score(truth: np.ndarray,
         dict: ``metrics``, ``per_class`` (recall by name) and
         ``confusion_matrix``; each is empty if nothing is labelled.
     """
-    if (truth < 0).all():
+    return score_matrix(confusion_matrix(truth, predicted, len(classes)),
+                        classes, open_set)
+
+
+def class_ious(matrix: np.ndarray, classes: Sequence[str]) -> dict[str, float]:
+    """Give the IoU of each class that has a true member."""
+    hits, sizes = matrix.diagonal(), matrix.sum(1)
+    ious = 100 * hits / (matrix.sum(0) + sizes - hits).clip(1)
+    return {classes[i]: float(ious[i]) for i in np.flatnonzero(sizes)}
+
+
+def score_matrix(matrix: np.ndarray, classes: Sequence[str],
+                 open_set: bool = False) -> dict:
+    """As :func:`score`, from a :func:`confusion_matrix`."""
+    if not matrix.any():
         return dict(metrics={}, per_class={}, confusion_matrix=[])
-    matrix = confusion_matrix(truth, predicted, len(classes))
     recalls = {
         i: 100 * row[i] / row.sum()
         for i, row in enumerate(matrix) if row.any()

@@ -45,6 +45,9 @@ class CloudVisualizationHook(Hook):
             raise MMDASError(
                 '--show-dir draws only the models and datasets of MMDAS. For '
                 "others, use mmdet3d's tools/test.py.")
+        if unwrap(runner.model).task.tiled:
+            raise MMDASError('--show-dir draws objects and parts. For scenes, '
+                             'see report.html, or use `mmdas predict`.')
         if not isinstance(runner.visualizer, CloudVisualizer):
             raise MMDASError(
                 f'--show-dir cannot draw with a '

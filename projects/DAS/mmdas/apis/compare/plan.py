@@ -10,7 +10,7 @@ from mmengine.config import Config
 from ...engine import build_config
 from ...engine.config_files import CONFIGS, read_config
 from ...errors import MMDASError
-from ..adapt import pair_config
+from ..pairs import pair_config
 
 # The options of `mmdas adapt` that a pair with a config of its own takes too.
 _NETWORK = ('points', 'backbone', 'init', 'device')
@@ -71,6 +71,10 @@ class Plan:
                                 data_root=data_root, **pair, **shared)
         for domain in ('source', 'target'):
             pair[domain] = Path(data_root or '', pair[domain])
+        if isinstance(pair.get('class_map'), str) and (
+                shipped := CONFIGS / '_plans_' / pair['class_map']).is_file(
+                ) and not Path(pair['class_map']).exists():
+            pair['class_map'] = shipped
         return pair_config(**pair, **shared)
 
 

@@ -16,7 +16,8 @@ from ...files import atomic, decode
 from .plan import Cell
 
 _KEPT = ('metrics', 'metrics_before', 'estimated_accuracy',
-         'calibration_error', 'per_class', 'wall_time', 'device', 'versions')
+         'calibration_error', 'per_class', 'wall_time', 'device', 'versions',
+         'task')
 _TRAINING_CODE = ('ops', 'models', 'datasets', 'engine', 'evaluation',
                   'tasks')
 

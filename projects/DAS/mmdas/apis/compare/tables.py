@@ -92,7 +92,9 @@ def _class_table(plan: Plan, records: dict[Cell, dict], pair: str) -> Table:
                          if name in run['per_class']]) for name in classes)]
         for row, group in runs.items() if group
     ]
-    return Table(f'Accuracy per class, {pair}', [['Method', *classes], *rows])
+    measure = 'IoU' if any(run.get('task') == 'scenes' for group in
+                           runs.values() for run in group) else 'Accuracy'
+    return Table(f'{measure} per class, {pair}', [['Method', *classes], *rows])
 
 
 def build_tables(plan: Plan, records: dict[Cell, dict]) -> list[Table]:

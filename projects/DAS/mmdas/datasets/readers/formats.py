@@ -3,8 +3,8 @@ import errno
 import importlib.util
 import os
 import stat
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -85,17 +85,22 @@ def read_file(path: Path, bin_columns: int | None = None) -> Contents:
     """
     path = Path(path)
     suffix = path.suffix.lower()
+    with reading(path) as read:
+        contents = read(path, bin_columns) if suffix == '.bin' else read(path)
+        _check(contents, path)
+    contents.inputs = tuple(companions_of(path))
+    return contents
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Callable[..., Contents]]:
+    """Give a file's reader, and raise any failure as `read_file` does."""
     try:
-        read = _reader_of(path)
         with np.errstate(all='ignore'):
-            contents = (read(path, bin_columns) if suffix == '.bin' else
-                        read(path))
-            _check(contents, path)
+            yield _reader_of(path)
     # The libraries report damage with every kind of exception.
     except Exception as error:
         raise _explained(error, path) from error
-    contents.inputs = tuple(companions_of(path))
-    return contents
 
 
 def _explained(error: Exception, path: Path) -> MMDASError:

@@ -1,5 +1,7 @@
 """LAS and LAZ files."""
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,37 +12,69 @@ from ..cloud import Cloud
 from .contents import Contents
 from .fields import named_fields
 from .formats import register_format
-from .limits import check_complete, check_count, check_length
+from .limits import MAX_POINTS, check_complete, check_count, check_length
 from .misreads import DEGREES
 
+LAS_SUFFIXES = ('.las', '.laz')
+CLASSES = 'classification'
 _CHUNK_BYTES = 2**25
 _RECORD_BYTES = 54  # the least that a record of the header takes
 _GEOGRAPHIC_MODEL = (1024, 2)  # the GeoTIFF key and value
+_UNIT_KEYS = (3076, 4099)  # of x and y, and of z
+_METRES = {9001: 1, 9002: 0.3048, 9003: 1200 / 3937}
 
 
-@register_format('.las', '.laz')
+@register_format(*LAS_SUFFIXES)
 def read_las(path: Path) -> Contents:
     """Read scaled and offset coordinates as float64."""
-    las = load_las(path)
-    xyz = np.array(las.xyz)
-    if las.header.are_points_compressed:
-        _check_bounds(xyz, las.header)
-    unit, stretch = _unit(las.header)
-    xyz[:, 2] *= stretch
-    columns = {name: np.asarray(las[name])
-               for name in list(las.point_format.dimension_names)[3:]}
+    parts = list(las_parts(path, MAX_POINTS))
+    fields = {name: np.concatenate([part.fields[name] for part in parts])
+              for name in parts[0].fields}
+    cloud = Cloud(np.concatenate([part.xyz for part in parts]), fields)
+    return Contents([without_unused(cloud)], unit=parts[0].unit)
+
+
+def las_parts(path: Path, limit: int) -> Iterator[Cloud]:
+    """Read a file of up to ``limit`` points, a million or so at a time."""
+    with open_las(path, limit) as reader:
+        header = reader.header
+        unit, stretch = _unit(header)
+        names = list(header.point_format.dimension_names)[3:]
+        for number, chunk in enumerate(las_chunks(reader)):
+            xyz = np.stack([np.asarray(chunk[axis]) for axis in 'xyz'], 1)
+            if not number:
+                first = xyz[0].copy()
+            if header.are_points_compressed:
+                _check_bounds(first, xyz, header)
+            xyz[:, 2] *= stretch
+            columns = {name: np.asarray(chunk[name]) for name in names}
+            # Kept apart, since only the whole file tells whether it is used.
+            classes = columns.pop('classification').astype(np.int16)
+            yield Cloud(xyz, named_fields(columns) | {CLASSES: classes},
+                        unit=unit)
+
+
+def without_unused(cloud: Cloud) -> Cloud:
+    """Drop the fields of :func:`las_parts` that the sensor did not fill."""
+    classes = cloud.fields.pop(CLASSES)
     # Class 0 is "never classified", and tools that classify nothing write 1.
-    classes = columns.pop('classification').astype(np.int16)
     if classes.max() > 1:
-        columns['classification'] = np.where(classes > 0, classes, -1)
-    # A point format has room for fields that the sensor did not fill.
-    fields = {name: values for name, values in named_fields(columns).items()
-              if name == 'label' or values.any()}
-    return Contents([Cloud(xyz, fields)], unit=unit)
+        classes[classes == 0] = -1
+        cloud.fields[CLASSES if 'label' in cloud.fields else 'label'] = classes
+    cloud.fields = {name: values for name, values in cloud.fields.items()
+                    if name == 'label' or values.any()}
+    return cloud
 
 
-def load_las(path: Path) -> Any:
-    """Give laspy's `LasData`, having checked the counts that it trusts."""
+def las_chunks(reader: Any) -> Iterator[Any]:
+    """Give a reader's records in pieces of a bounded size."""
+    return reader.chunk_iterator(_CHUNK_BYTES //
+                                 reader.header.point_format.size)
+
+
+@contextmanager
+def open_las(path: Path, limit: int) -> Iterator[Any]:
+    """Give laspy's reader, having checked the counts that it trusts."""
     import laspy
 
     size = path.stat().st_size
@@ -56,7 +90,7 @@ def load_las(path: Path) -> Any:
         reader = laspy.LasReader(stream, closefd=False, read_evlrs=False,
                                  laz_backend=laspy.LazBackend.Laszip)
         header, row = reader.header, reader.header.point_format.size
-        check_count(header.point_count)
+        check_count(header.point_count, limit)
         if not header.point_count:
             raise DataError('declares no points. Export it again.')
         end = header.start_of_first_evlr if header.number_of_evlrs else size
@@ -65,18 +99,15 @@ def load_las(path: Path) -> Any:
         if not header.are_points_compressed:
             end = header.start_of_waveform_data_packet_record or end
             check_length((end - offset) // row, header.point_count)
-        points = np.concatenate([chunk.array for chunk in
-                                 reader.chunk_iterator(_CHUNK_BYTES // row)])
         header.read_evlrs(stream)
-    return laspy.LasData(header, laspy.PackedPointRecord(
-        points, header.point_format))
+        yield reader
 
 
-def _check_bounds(xyz: np.ndarray, header: Any) -> None:
+def _check_bounds(first: np.ndarray, xyz: np.ndarray, header: Any) -> None:
     """Refuse damaged compression, which decodes to points far and wide."""
     low, high = header.mins, header.maxs
-    reach = np.abs(xyz - (low + high) / 2).max(1)
-    if reach[0] <= (size := (high - low).max()) < reach.max() and size:
+    start, reach = (np.abs(x - (low + high) / 2).max() for x in (first, xyz))
+    if start <= (size := (high - low).max()) < reach and size:
         raise DataError('has points far outside the bounds in its header, so '
                         'it is damaged. Copy or export it again.')
 
@@ -97,8 +128,12 @@ def _unit(header: Any) -> tuple[str | None, float]:
     if geographic or _GEOGRAPHIC_MODEL in keys:
         if np.abs([header.mins, header.maxs])[:, :2].max() <= 360:
             raise DataError(DEGREES)
-    elif system:
-        metres = [axis.unit_conversion_factor for axis in system.axis_info]
-        return ({1: 'm', 0.3048: 'ft'}.get(round(metres[0], 4)),
-                metres[-1] / metres[0])
-    return None, 1
+        return None, 1
+    metres = [axis.unit_conversion_factor
+              for axis in (system.axis_info if system else ())]
+    # A system of the user's own, or one without heights, has only these.
+    level, up = (_METRES.get(dict(keys).get(key, 0)) for key in _UNIT_KEYS)
+    if not (level := metres[0] if metres else level):
+        return None, 1
+    up = metres[2] if metres[2:] else up or level
+    return {1: 'm', 0.3048: 'ft'}.get(round(level, 4)), up / level

@@ -2,6 +2,7 @@
 from ...errors import DataError
 
 MAX_POINTS = 50_000_000  # in one cloud
+MAX_SCENE_POINTS = 250_000_000  # in one LAS or LAZ scene, read in parts
 MAX_STACK_POINTS = 200_000_000  # in all the clouds of one file
 MAX_FACES = 20_000_000
 MAX_COLUMNS = 24  # unnamed values per point in an array

@@ -22,8 +22,7 @@ class _Block(nn.Module):
         self.out = Linear(channels, channels)
 
     def forward(self, x: Tensor, voxels: Voxels) -> Tensor:
-        # One convolution gives the neighbours' weighted mean, so that sparse
-        # and dense parts of a scene look alike.
+        # Scaled, so that sparse and dense parts of a scene look more alike.
         counts = voxels.links[0].diff()[:, None]
         around = ops.link_sum(x, self.kernel, voxels.links) * counts.rsqrt()
         return x + self.out(self.mix(around[None])[0])
@@ -70,6 +69,10 @@ class VoxelUNet(AdaptedBackbone):
         self.adapters = nn.ModuleList(
             Adapter(width, adapter_channels, width)
             for width in channels if adapter_channels)
+        # A batch has few crops, which differ widely.
+        for module in self.modules():
+            if isinstance(module, Dense):
+                module.norm.momentum = 0.03
 
     def forward(self, points: Tensor) -> dict:
         """Extract features from scenes or crops of shape (B, N, C).

@@ -84,6 +84,22 @@ class PointHead(BaseModule):
 
 
 @MODELS.register_module()
+class LocalHead(nn.Module):
+    """One linear layer on each point's levels. With no global feature, its
+    answer does not depend on where a scene was cut."""
+
+    def __init__(self, num_classes: int,
+                 level_channels: Sequence[int] = (32, )) -> None:
+        super().__init__()
+        self.fc = Linear(sum(level_channels), num_classes)
+
+    def forward(self, feats: dict) -> Tensor:
+        """Compute logits, shape (B, N, num_classes)."""
+        first, *rest = level_features(feats)
+        return self.fc(torch.cat([first, *rest], -1) if rest else first)
+
+
+@MODELS.register_module()
 class LinearHead(nn.Linear):
     """One linear layer on the global feature."""
 

@@ -9,10 +9,10 @@ from torch import Tensor
 from .base import Model, Objective, View
 
 
-def labelled_cross_entropy(logits: Tensor, labels: Tensor, even: bool = False,
+def labelled_cross_entropy(logits: Tensor, labels: Tensor, even: float = 0,
                            trust: Tensor | None = None) -> Tensor:
     """Average the cross-entropy of (..., C) over the labels that are ≥ 0
-    or, if ``even``, first within each class and then over the classes. Each
+    with each class's count to the power −``even`` as their weights. Each
     label's loss is multiplied by its ``trust``."""
     labels = labels.flatten()
     losses = F.cross_entropy(logits.flatten(0, -2), labels, ignore_index=-1,
@@ -22,7 +22,8 @@ def labelled_cross_entropy(logits: Tensor, labels: Tensor, even: bool = False,
     weights, classes = (labels >= 0).to(losses), labels.clamp(min=0)
     if even:
         counts = weights.new_zeros(logits.size(-1))
-        weights /= counts.index_add_(0, classes, weights).clamp(min=1)[classes]
+        counts = counts.index_add_(0, classes, weights).clamp(min=1)
+        weights /= counts.pow(float(even))[classes]
     return (losses * weights).sum() / weights.sum().clamp(min=1)
 
 
@@ -32,8 +33,9 @@ class LabelObjective(Objective):
     of its labels in proportion.
 
     Args:
-        even (bool): Give each class in the batch the same weight. It does for
-            the points of a cloud what the sampler's ``even`` does for clouds.
+        even (float): 1 gives each class in the batch the same weight, and 0
+            each label. It does for the points of a cloud what the sampler's
+            ``even`` does for clouds.
             Pseudo-labels are never weighted so: the small parts would grow
             into the large ones with every round.
         **kwargs: Arguments of :class:`Objective`.
@@ -42,7 +44,7 @@ class LabelObjective(Objective):
     streams = ('source', )
     needs_labels = True
 
-    def __init__(self, even: bool = False, **kwargs: Any) -> None:
+    def __init__(self, even: float = 0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.even = even
 
@@ -50,7 +52,7 @@ class LabelObjective(Objective):
         assert view.labels is not None
         logits = model.head(view.feats)
         loss = labelled_cross_entropy(logits, view.labels,
-                                      self.even and not view.guessed,
+                                      0 if view.guessed else self.even,
                                       view.weights)
         if 'partner_labels' not in view.truth:
             return loss

@@ -1,0 +1,47 @@
+"""The dataset that scores scenes: whole files, with all their points."""
+import numpy as np
+from mmdet3d.registry import DATASETS
+from mmengine.structures import BaseDataElement
+
+from .class_map import name_key, rename
+from .cloud import Cloud
+from .datasets import DomainDataset
+
+
+@DATASETS.register_module()
+class SceneDataset(DomainDataset):
+    """A :class:`DomainDataset` whose items are files, read when asked for."""
+
+    def __len__(self) -> int:
+        return len(self.domain.usable)
+
+    def cloud_name(self, index: int) -> str:
+        return self.domain.file_name(self.domain.usable[index])
+
+    def scenes(self, index: int) -> list[tuple[Cloud, np.ndarray]]:
+        """Give a file's scenes, each with its points' classes or −1."""
+        contents = self.domain.read(self.domain.usable[index])
+        places = {name_key(name): i for i, name in enumerate(self.classes)}
+        found = []
+        for scene in contents.clouds:
+            truth = np.full(len(scene), -1, np.int16)
+            if (given := scene.fields.pop('label', None)) is not None:
+                ids = np.unique(np.concatenate([
+                    np.unique(given[first:first + 2**20])
+                    for first in range(0, len(given), 2**20)]))
+                ids = ids[ids >= 0].tolist()
+                names = [contents.classes[i] if contents.classes else str(i)
+                         for i in ids]
+                for i, name in zip(ids, rename(names, self.domain.renames),
+                                   strict=True):
+                    truth[given == i] = places.get(name_key(name or ''), -1)
+                truth[np.isnan(scene.xyz[:, 0])] = -1
+            found.append((scene, truth))
+        return found
+
+    def __getitem__(self, index: int) -> dict:
+        scenes, truths = zip(*self.scenes(index), strict=True)
+        # In a sample, so that collating leaves them as they are.
+        return dict(data_samples=BaseDataElement(
+            scenes=scenes, gt_label=np.concatenate(truths),
+            grid=self.domain.preprocessing['grid']))
