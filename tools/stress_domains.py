@@ -1,5 +1,5 @@
-"""Derive the domains of the plans `objects-harm`, `objects-lopsided` and
-`objects-open-shares`.
+"""Derive the domains of the plans `objects-harm`, `objects-lopsided`,
+`objects-open-shares` and `labels`.
 
 The shapes may be used for research only, so write them outside the project.
 """
@@ -25,6 +25,8 @@ SHARES: dict[str, dict[str, float]] = {
 }
 # The number of training clouds that a variant keeps.
 LIMITS = {'scan-100': 100, 'scan-30': 30}
+# The share of each class that is filed at random, or under the next class.
+SPOILT = dict(random=0.5, next=0.4)
 
 
 def derive(source: Path, out: Path, shares: dict[str, float],
@@ -45,6 +47,29 @@ def derive(source: Path, out: Path, shares: dict[str, float],
         file.attrs['classes'] = classes
 
 
+def spoil(source: Path, out: Path, how: str) -> None:
+    """Copy the six classes of a split, with few labels or wrong ones. The
+    true labels are kept beside its folder."""
+    with h5py.File(source) as file:
+        names = np.array(file.attrs['classes'])[file['label'][:]]
+        data = file['data'][:][np.isin(names, SIX)]
+    truth = np.searchsorted(SIX, names[np.isin(names, SIX)])
+    rng, label = np.random.default_rng(0), truth.copy()
+    for index in range(len(SIX)):
+        rows = rng.permutation(np.flatnonzero(truth == index))
+        if how == 'few':
+            label[rows[5:]] = -1
+        else:
+            rows = rows[:round(len(rows) * SPOILT[how])]
+            label[rows] = (index + (rng.integers(1, len(SIX), len(rows))
+                                    if how == 'random' else 1)) % len(SIX)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with h5py.File(out, 'w-') as file:
+        file['data'], file['label'] = data, label
+        file.attrs['classes'] = SIX
+    np.savetxt(out.parents[1] / f'{out.parent.name}.truth', truth, '%d')
+
+
 def main() -> None:
     """Write each domain's two splits."""
     parser = ArgumentParser(description=__doc__)
@@ -59,6 +84,10 @@ def main() -> None:
             derive(args.data / 'objects' / name.split('-')[0] / split,
                    args.out / name / split, SHARES.get(name, {}),
                    LIMITS.get(name) if split == 'train.h5' else None)
+    for name in ('modelnet', 'scan'):
+        for how in ('few', *SPOILT):
+            spoil(args.data / 'objects' / name / 'train.h5',
+                  args.out / f'{name}-{how}' / 'train.h5', how)
 
 
 if __name__ == '__main__':

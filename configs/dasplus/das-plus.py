@@ -18,7 +18,12 @@ model = dict(
         source=dict(corruption=dict(type='StrongView')),
         pseudo=dict(corruption=dict(type='StrongView'))))
 stages = dict(
-    phase1=dict(epochs=100, objectives=dict(source=1.0), adapters=False),
+    phase1=dict(
+        epochs=[40] + [10] * 6,
+        restart=False,
+        objectives=dict(source=1.0),
+        review=dict(type='SourceReview'),
+        adapters=False),
     phase2=dict(
         epochs=[6] * 10,
         objectives=dict(source=1.0, pseudo=1.0),

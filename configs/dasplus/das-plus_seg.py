@@ -23,6 +23,7 @@ model = dict(
     objectives=dict(
         source=dict(corruption=_view), pseudo=dict(corruption=_view)))
 stages = dict(
+    phase1=dict(epochs=100, review=None),
     phase2=dict(
         epochs=[3] * 20,
         restart=False,

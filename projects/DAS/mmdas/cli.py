@@ -111,7 +111,7 @@ def _announce(result: dict) -> None:
     folder = Path(result['work_dir'])
     print(f'Target: {summarize(result)}')
     print(textwrap.fill(result['verdict'], 79, break_on_hyphens=False))
-    for name in ('model.pth', 'predictions.csv', 'report.html'):
+    for name in ('model.pth', 'predictions.csv', 'doubts.csv', 'report.html'):
         if (folder / name).exists():
             print(f'Wrote {folder / name}')
 
@@ -124,18 +124,28 @@ def adapt(args: Namespace) -> None:
     """``mmdas adapt``."""
     options: dict = dict(vars(args), cfg_options=_key_values(args.cfg_options))
     del options['command']
-    model = options.pop('model')
-    if bool(model) == bool(args.source):
-        raise MMDASError('Give SOURCE and TARGET, or --from MODEL and TARGET.')
+    model, domains = options.pop('model'), options.pop('domains')
+    target = None if options.pop('no_target') else domains.pop()
+    if bool(model) == bool(domains) or model and not target:
+        raise MMDASError('Give SOURCE and TARGET, SOURCE and --no-target, or '
+                         '--from MODEL and TARGET.')
     if not model:
-        return _announce(apis.adapt(**options))
-    settled = ('source', 'preset', 'known', 'points', 'backbone', 'init',
-               'labels', *_choices(args))
+        return _announce(apis.adapt(domains, target, **options))
+    settled = ('preset', 'known', 'points', 'backbone', 'init', 'labels',
+               *_choices(args))
     for name in settled:
         if not name.startswith('target_') and options.pop(name) is not None:
             raise MMDASError(f'With --from, the model settles '
                              f'--{name.replace("_", "-")}. Leave it out.')
-    _announce(apis.adapt_model(model, **options))
+    _announce(apis.adapt_model(model, target, **options))
+
+
+def ask(args: Namespace) -> None:
+    """``mmdas ask``."""
+    table = apis.ask(args.run, args.count, args.out, args.check, args.device)
+    print(f'Answer in {table.with_suffix(".html")}, or fill in the column '
+          f'`label` of {table}.\nThen add `--answers {table}` to the '
+          '`mmdas adapt` command of that run.')
 
 
 def predict(args: Namespace) -> None:

@@ -1,6 +1,11 @@
 """Every command and option."""
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Sequence
+from argparse import (
+    ArgumentParser,
+    ArgumentTypeError,
+    BooleanOptionalAction,
+    Namespace,
+)
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 _UP: dict = dict(
@@ -10,6 +15,16 @@ _UNIT: dict = dict(choices=['m', 'cm', 'mm', 'in', 'ft'])
 
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(',') if name.strip()]
+
+
+def _each_of(allowed: list[str]) -> Callable[[str], str]:
+    def checked(text: str) -> str:
+        if not _names(text) or set(_names(text)) - set(allowed):
+            raise ArgumentTypeError(f'invalid choice: {text!r} (choose from '
+                                    f'{", ".join(allowed)})')
+        return ','.join(_names(text))
+
+    return checked
 
 
 def _seeds(text: str) -> list[int]:
@@ -83,14 +98,18 @@ def _add_plan(parser: ArgumentParser) -> None:
         'of tiles, sweeps or rooms')
     add('--grid', type=float, metavar='M',
         help='the width in metres of the cells that scenes are thinned to')
-    for domain in ('source', 'target'):
-        add(f'--{domain}-up', **_UP,
-            help=f"the {domain}'s up axis: x, y, z, -x, -y, -z, or none")
+    add('--source-up', type=_each_of(_UP['choices']), metavar='AXIS',
+        help="the source's up axis: x, y, z, -x, -y, -z, or none; for several "
+        'sources, a list such as z,y')
+    add('--target-up', **_UP, help="the target's up axis")
     add('--pose', choices=['upright', 'resting', 'free'],
         help='how the objects of the target stand: as in the source, as they '
         'fall on a table, or in any way')
-    for domain in ('source', 'target'):
-        add(f'--{domain}-unit', **_UNIT, help=f"the {domain}'s unit of length")
+    add('--source-unit', type=_each_of(_UNIT['choices']), metavar='UNIT',
+        help="the source's unit of length, or a list such as mm,m")
+    add('--target-unit', **_UNIT, help="the target's unit of length")
+    add('--sensor', choices=['any', 'depth', 'lidar'],
+        help='with --no-target, the kind of sensor to prepare for')
     for name, effect in (
             ('keep-size', 'let the model see sizes'),
             ('scan', 'show it one side of each source cloud'),
@@ -117,16 +136,33 @@ def _add_domains(parser: ArgumentParser) -> None:
 
 def _add_adapt(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add('source', nargs='?', metavar='SOURCE',
-        help='labelled clouds, such as a folder or a file for each class')
-    add('target', metavar='TARGET',
-        help='the clouds to adapt to; labels are optional and only score')
+    add('domains', nargs='+', metavar='DOMAIN',
+        help='one or more sources, which are labelled, and then the target, '
+        'whose labels are optional and only score')
+    add('--no-target', action='store_true',
+        help='all domains are sources: train for sensors not yet known')
+    add('--answers', action='append', default=[], metavar='FILE.csv',
+        help='your answers to `mmdas ask`, or target files with some points '
+        'labelled; repeat for more')
     add('--from', dest='model', metavar='MODEL',
         help='adapt this model.pth, with no SOURCE')
     _add_run(parser)
     add('--resume', action='store_true', help='continue a stopped run')
     _add_network(parser)
     _add_domains(parser)
+
+
+def _add_ask(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add('run', type=Path, metavar='RUN', help='the folder of a finished run')
+    add('--count', type=int, default=30, metavar='N',
+        help='how many questions (default: 30)')
+    add('--out', type=Path, default=Path('ask.csv'), metavar='FILE.csv',
+        help='the table; a page to fill it in goes beside it')
+    add('--check', action='store_true',
+        help='draw at random, to measure the accuracy and not to train')
+    add('--device',
+        help='such as cpu or cuda (default: a GPU if there is one)')
 
 
 def _add_predict(parser: ArgumentParser) -> None:
@@ -246,6 +282,7 @@ def _build_parser() -> ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar='COMMAND')
     for name, add_options, summary in (
         ('adapt', _add_adapt, 'train a model from two folders'),
+        ('ask', _add_ask, 'choose a few target clouds for you to label'),
         ('predict', _add_predict, 'label files with a model'),
         ('score', _add_score, 'score a model on labelled files'),
         ('export', _add_export, 'write a model as ONNX'),
@@ -266,7 +303,7 @@ def _join_negative_axes(words: Sequence[str]) -> list[str]:
     joined: list[str] = []
     for word in words:
         after_up = joined and joined[-1].endswith('-up')
-        if after_up and word in ('-x', '-y', '-z'):
+        if after_up and word[:2] in ('-x', '-y', '-z'):
             joined[-1] += f'={word}'
         else:
             joined.append(word)
@@ -275,4 +312,11 @@ def _join_negative_axes(words: Sequence[str]) -> list[str]:
 
 def parse(words: Sequence[str]) -> Namespace:
     """Parse a command line, or exit with its usage."""
-    return _build_parser().parse_args(_join_negative_axes(words))
+    parser = _build_parser()
+    args, rest = parser.parse_known_args(_join_negative_axes(words))
+    # argparse ends a list of positionals at the first option.
+    if rest and ('domains' not in args or any(x[:1] == '-' for x in rest)):
+        parser.error(f'unrecognized arguments: {" ".join(rest)}')
+    if rest:
+        args.domains += rest
+    return args

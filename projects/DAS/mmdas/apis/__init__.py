@@ -1,5 +1,6 @@
 """What the ``mmdas`` command does, as Python functions."""
 from .adapt import adapt, adapt_model
+from .ask import ask
 from .compare import compare
 from .export import export
 from .inferencer import CloudInferencer
@@ -7,8 +8,8 @@ from .score import score
 from .train import test, train
 
 __all__ = [
-    'CloudAdapter', 'CloudInferencer', 'adapt', 'adapt_model', 'compare',
-    'export', 'score', 'test', 'train'
+    'CloudAdapter', 'CloudInferencer', 'adapt', 'adapt_model', 'ask',
+    'compare', 'export', 'score', 'test', 'train'
 ]
 
 

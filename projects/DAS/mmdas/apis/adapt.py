@@ -10,7 +10,7 @@ from ..engine.config_files import read_config
 from ..files import check_replaceable
 from ..version import __version__
 from .checks import note
-from .pairs import model_config, pair_config
+from .pairs import Paths, listed, model_config, pair_config
 from .train import train
 from .work_dir import checkpoints, numbered
 
@@ -33,9 +33,11 @@ def _as_begun(cfg: Config, folder: Path) -> Config:
 
 
 def _run(cfg: Config, work_dir: str | Path | None, resume: bool,
-         *inputs: str | Path) -> dict:
-    name = '-to-'.join(Path(os.path.abspath(path)).stem for path in inputs)
-    default = Path('work_dirs', f'{name}-{cfg.method.name}')
+         sources: list[str | Path], target: str | Path | None) -> dict:
+    *ours, theirs = (Path(os.path.abspath(path)).stem
+                     for path in (*sources, target or 'any'))
+    default = Path('work_dirs', f'{"-".join(ours)}-to-{theirs}-'
+                   f'{cfg.method.name}' + '-answers' * ('answers' in cfg))
     folder = Path(work_dir or numbered(default, resume))
     cfg.release = __version__
     if resume and checkpoints(folder):
@@ -51,16 +53,17 @@ def _run(cfg: Config, work_dir: str | Path | None, resume: bool,
     return dict(train(cfg), work_dir=cfg.work_dir)
 
 
-def adapt(source: str | Path,
-          target: str | Path,
+def adapt(source: Paths,
+          target: str | Path | None = None,
           work_dir: str | Path | None = None,
           resume: bool = False,
           **options: Any) -> dict:
     """Train a model for a target domain from a labelled source domain.
 
     Args:
-        source (str | Path): The labelled clouds.
-        target (str | Path): The clouds to adapt to.
+        source (Paths): The labelled clouds, or a list of such domains.
+        target (str | Path, optional): The clouds to adapt to. Without them,
+            the model is trained for any sensor.
         work_dir (str | Path, optional): By default a new folder under
             ``work_dirs``.
         resume (bool): Continue the run in that folder.
@@ -69,8 +72,9 @@ def adapt(source: str | Path,
     Returns:
         dict: The contents of ``result.json``, and the ``work_dir``.
     """
-    return _run(pair_config(source, target, **options), work_dir, resume,
-                source, target)
+    cfg = pair_config(source, target, **options,
+                      near=Path(work_dir) if work_dir else None)
+    return _run(cfg, work_dir, resume, listed(source), target)
 
 
 def adapt_model(model: str | Path,
@@ -83,4 +87,4 @@ def adapt_model(model: str | Path,
     The options are the arguments of :func:`model_config`.
     """
     return _run(model_config(model, target, **options), work_dir, resume,
-                model, target)
+                [model], target)

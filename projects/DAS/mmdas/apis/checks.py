@@ -45,10 +45,7 @@ def present_classes(domain: Domain) -> list[str]:
     return sorted(names, key=int) if all(map(str.isdecimal, names)) else names
 
 
-def source_classes(source: Domain, target: Domain,
-                   classes: Sequence[str] | None,
-                   known: Sequence[str] | None) -> list[str]:
-    """Choose the model's classes, and check them against both domains."""
+def _own_classes(source: Domain) -> dict[str, str]:
     present: dict[str, str] = {}
     for name in present_classes(source):
         if (twin := present.setdefault(name_key(name), name)) != name:
@@ -58,15 +55,25 @@ def source_classes(source: Domain, target: Domain,
                 'or rename one.')
     if not present:
         raise DataError(
-            f'{source.name} has no labels left. Check the class map, and '
-            'whether its files mark every point as unlabelled.')
+            f'{source.name} has no labelled {source.task.things} left. Check '
+            'the class map, whether its files mark every point as unlabelled, '
+            'and that all sources are labelled alike.')
     labels = source.task.labels(source).reshape(len(source), -1)
-    if len(loose := np.flatnonzero(labels.max(1) < 0)) and (
-            not source.task.tiled):
-        raise DataError(
-            f'{len(loose)} cloud(s) of {source.name} have no label, such as '
-            f'{source.cloud_name(loose[0])}. Move them into a class folder, '
-            'or out of the source.')
+    loose = np.flatnonzero(labels.max(1) < 0)
+    if len(loose) and not source.task.tiled:
+        note(f'{len(loose)} cloud(s) of {source.name} have no label, such as '
+             f'{source.cloud_name(loose[0])}.' +
+             ' DAS+ labels them itself.' * (not source.task.labels_points))
+    return present
+
+
+def source_classes(sources: Sequence[Domain], target: Domain,
+                   classes: Sequence[str] | None,
+                   known: Sequence[str] | None) -> list[str]:
+    """Choose the model's classes, and check them against the domains."""
+    present: dict[str, str] = {}
+    for source in sources:
+        present |= _own_classes(source) | present
     wanted = [name_key(name) for name in known or classes or present]
     if missing := [key for key in wanted if key not in present]:
         raise MMDASError(f'{source.name} has no class {missing[0]!r}. Its '

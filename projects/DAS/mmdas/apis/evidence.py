@@ -101,9 +101,9 @@ def _disturbed_sample(model: TaskModel, dataset: DomainDataset) -> Sample:
     return _run(model, view.inputs)
 
 
-def _source_sample(model: TaskModel, dataset: DomainDataset) -> Sample:
+def _source_sample(model: TaskModel, datasets: list[DomainDataset]) -> Sample:
     """Predict new draws from a source, as many of each class."""
-    draws = Draws(dataset, _SEGMENTED_CLOUDS if model.task.labels_points else
+    draws = Draws(datasets, _SEGMENTED_CLOUDS if model.task.labels_points else
                   _SOURCE_CLOUDS, _SOURCE_PER_CLASS)
     clouds = list(map(draws.inputs, range(len(draws))))
     return _run(model, _stacked(model, clouds).inputs.cpu(),
@@ -129,7 +129,7 @@ class Evidence:
 
 
 def gather(model: TaskModel, earlier: TaskModel | None, target: DomainDataset,
-           source: DomainDataset | None) -> Evidence:
+           source: list[DomainDataset]) -> Evidence:
     """Run a model, which has its training's augmentations, and any earlier
     one, on a bounded number of clouds."""
     found = Evidence(_target_sample(model, target),

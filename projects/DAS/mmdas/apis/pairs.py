@@ -1,7 +1,7 @@
 """From folders, or a model and a folder, to the config of a run."""
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,16 @@ from ..engine.device import choose_device
 from ..engine.model_file import adopt_model, read_model_file
 from ..engine.settings import dataset_configs, set_classes
 from ..errors import MMDASError
-from ..planning import Choices, Plan, Planner, Profile
+from ..planning import Choices, Plan, Profile
 from ..planning.scenes import plan_scenes, scene_grid
-from ..tasks import OBJECTS, PARTS, SCENES, get_task
+from ..planning.sources import choices_of, plan_sources
+from ..planning.unseen import plan_unseen
+from ..tasks import OBJECTS, PARTS, SCENES, Task, get_task
+from .answering import recipe, with_answers
 from .checks import load_checked, source_classes
 from .labels import label_domains, refuse_nested_sources
 
+Paths = str | Path | Sequence[str | Path]
 _TASKS = dict(objects=OBJECTS, parts=PARTS, scenes=SCENES)
 
 
@@ -30,6 +34,11 @@ def default_preset(device: str | None = None, published: bool = False) -> str:
         return 'full'
     print('The small preset is used; --preset full gives the published size.')
     return 'small'
+
+
+def listed(paths: Paths) -> list[str | Path]:
+    """Give one path or several as a list."""
+    return [paths] if isinstance(paths, str | Path) else list(paths)
 
 
 def _domain(path: str | Path, **options: object) -> dict:
@@ -58,8 +67,38 @@ def _drop_validation(cfg: Config) -> None:
     cfg.val_dataloader = cfg.val_evaluator = cfg.val_cfg = None
 
 
-def pair_config(source: str | Path,
-                target: str | Path,
+def _plans(sources: list[Domain], target: Domain, names: list[str],
+           chosen: Choices, unseen: bool) -> list[Plan]:
+    """Make a plan for each source; the first also has the target's part."""
+    task = target.task
+    if task.tiled:
+        return plan_scenes(sources, None if unseen else target, names,
+                           chosen.thin)
+    profiles = [Profile.of(source, names) for source in sources]
+    if not unseen:
+        return plan_sources(profiles, Profile.of(target), chosen,
+                            task.labels_points)
+    first = plan_unseen(profiles[0], choices_of(chosen, 0), task.labels_points)
+    same = replace(chosen, pose=first.scanner.get('pose'),
+                   keep_size=bool(first.size),
+                   edges=first.source.get('edges', False))
+    return [first, *(plan_unseen(x, choices_of(same, i), task.labels_points)
+                     for i, x in enumerate(profiles[1:], 1))]
+
+
+def _told(plans: list[Plan], sources: list[dict]) -> Plan:
+    """Give the first plan, with what the others say besides."""
+    first = plans[0]
+    return replace(first, lines=[
+        line if all(line in x.lines for x in plans) else
+        f'{Path(source["name"]).name}: {line}'
+        for plan, source in zip(plans, sources, strict=True)
+        for line in plan.lines
+        if plan is first or not all(line in x.lines for x in plans)])
+
+
+def pair_config(source: Paths,
+                target: str | Path | None,
                 method: str | None = None,
                 preset: str | None = None,
                 classes: Sequence[str] | None = None,
@@ -69,76 +108,117 @@ def pair_config(source: str | Path,
                 labels: str | Path | None = None,
                 label_field: str | None = None,
                 class_map: str | Path | None = None,
+                answers: Paths = (),
+                no_target: bool = False,
+                near: Path | None = None,
                 **settings: Any) -> Config:
-    """Check a source and a target, and build the config of a run on them.
+    """Check one or more sources and a target, and build a run's config.
 
-    The arguments are the options of ``mmdas adapt``. ``settings`` are the
-    ``Choices``, such as ``target_up``, and the arguments of ``build_config``,
-    such as ``epochs``, ``points`` and ``cfg_options``.
+    The arguments are the options of ``mmdas adapt``. With ``no_target``, any
+    target is only scored. An earlier run for ``answers`` to continue is also
+    looked for beside the folder ``near``. ``settings`` are the ``Choices``,
+    such as ``target_up``, and the arguments of ``build_config``, such as
+    ``epochs``, ``points`` and ``cfg_options``.
     """
     method = method or ('os-das-plus' if known else 'das-plus')
-    preset = preset or default_preset()
+    preset, unseen = preset or default_preset(), no_target or target is None
     chosen = Choices(**{f.name: settings.pop(f.name, None)
                         for f in fields(Choices)})
-    pair = (_domain(source, up=chosen.source_up),
-            _domain(target, up=chosen.target_up))
+    _refuse_misfits(chosen, len(listed(source)), unseen, answers or known)
+    ours = [_domain(path, up=choices_of(chosen, i).source_up)
+            for i, path in enumerate(listed(source))]
+    theirs = [_domain(target, up=chosen.target_up)] if target else []
     options: dict = dict(bin_columns=bin_columns, skip_bad=skip_bad)
 
-    def configure(task: str, names: Sequence[str]) -> Config:
-        data = _data_config(*pair, task, names, bool(known), only=classes,
+    def configure(task: Task, names: Sequence[str]) -> Config:
+        more = {f'source{i}': dict(x, role='source')
+                for i, x in enumerate(ours[1:], 2)}
+        data = _data_config(ours[0], dict(ours[0]) if unseen else theirs[0],
+                            task.name, names, bool(known), only=classes,
                             **options)
+        data.train_dataloader.dataset.update(dict(domains=more) if more else {})
         return build_config(data, method, preset, **settings)
 
-    if chosen.task not in (None, *_TASKS):
-        raise MMDASError(f'--task {chosen.task} must be one of {list(_TASKS)}.')
-    grid = None if labels else scene_grid(*pair, chosen, bin_columns,
-                                          label_field)
+    grid = None if labels else scene_grid(
+        ours, None if unseen else theirs[0], chosen, bin_columns, label_field)
     task = SCENES if grid else _TASKS.get(chosen.task or '')
     # The labels decide the task, and the task the number of points.
-    wanted = configure((task or OBJECTS).name, []).train_dataloader.dataset
+    wanted = configure(task or OBJECTS, []).train_dataloader.dataset
     reading: dict = dict(num_points=wanted.num_points, bin_columns=bin_columns)
     if grid:
         options['grid'] = reading['grid'] = grid
-    label_domains(pair[:1], pair[1:], labels, label_field, class_map,
-                  **reading)
+    label_domains(ours, theirs, labels, label_field, class_map, **reading)
     task = task or Domain(split='train', skip_bad=True, **reading,
-                          **pair[0]).task
+                          **ours[0]).task
     if task.name != wanted.task:
-        wanted = configure(task.name, []).train_dataloader.dataset
-    sources, targets = load_checked(
-        [(pair[0], ('train', 'val')[:2 - task.tiled]),
-         (pair[1], ('train', 'val', 'test'))],
+        wanted = configure(task, []).train_dataloader.dataset
+    loaded = load_checked(
+        [*((x, ('train', 'val')[:2 - task.tiled]) for x in ours),
+         *((x, ('train', 'val', 'test')) for x in theirs)],
         num_points=wanted.num_points, fields=wanted.get('fields', ()),
         task=task.name, **options)
-    refuse_nested_sources(sources['train'], targets['test'], **reading)
-    names = source_classes(sources['train'], targets['test'], classes, known)
-    sources['train'].keep_classes(names)
-    if classes:
-        for domain in targets.values():
-            domain.keep_classes(classes)
-    if task.tiled:
-        plan = plan_scenes(sources['train'], targets['train'], names,
-                           chosen.thin)
-        options['codes'] = plan.codes
-    else:
-        planner = Planner(Profile.of(sources['train'], names),
-                          Profile.of(targets['train']), chosen)
-        plan = (planner.for_parts() if task.labels_points else
-                planner.for_objects())
+    sources = [splits['train'] for splits in loaded[:len(ours)]]
+    targets = loaded[-1] if theirs else dict(train=sources[0], test=sources[0])
+    for domain in sources if theirs else ():
+        refuse_nested_sources(domain, targets['test'], **reading)
+    names = source_classes(sources, targets['test'], classes, known)
+    for domain in sources:
+        domain.keep_classes(names)
+    for domain in targets.values() if classes else ():
+        domain.keep_classes(classes or ())
+    plans = _plans(sources, targets['train'], names, chosen, unseen)
+    for domain, own in zip(ours, plans, strict=True):
+        domain.update(own.source, **dict(scanner=own.scanner)
+                      if own.scanner else {})
+    plan = _told(plans, ours)
     if (plan.points or 0) >= wanted.num_points:
         plan.points = None
-    pair[0].update(plan.source)
-    pair[1].update(plan.target)
-    if plan.scanner:
-        pair[0]['scanner'] = plan.scanner
-    if plan.size:
-        options['size'] = plan.size
+    for domain in theirs:
+        domain.update(plan.target | plan.sensor)
+    options |= {key: value for key in ('size', 'codes')
+                if (value := getattr(plan, key))}
     settings['plan'] = plan.settings()
-    cfg = configure(task.name, names)
+    cfg = configure(task, names)
     cfg.decisions = asdict(plan)
-    if not len(sources.get('val', ())):
+    if not len(loaded[0].get('val', ())):
         _drop_validation(cfg)
-    return cfg
+    if unseen:
+        cfg = _without_target(cfg, plan, theirs, settings.get('epochs'))
+    cfg.recipe = recipe(cfg)
+    return (with_answers(cfg, listed(answers), bool(known), near)
+            if answers else cfg)
+
+
+def _refuse_misfits(chosen: Choices, sources: int, unseen: bool,
+                    about_target: object) -> None:
+    if chosen.task not in (None, *_TASKS):
+        raise MMDASError(f'--task {chosen.task} must be one of {list(_TASKS)}.')
+    if unseen and about_target:
+        raise MMDASError('--answers and --known are about a target. Give one, '
+                         'or leave them out.')
+    if chosen.sensor and not unseen:
+        raise MMDASError('--sensor describes a target that is not there. Add '
+                         '--no-target, or leave it out.')
+    for name in ('source_up', 'source_unit'):
+        if (getattr(chosen, name) or '').count(',') + 1 not in (1, sources):
+            raise MMDASError(f'--{name.replace("_", "-")} needs one value, or '
+                             f'one for each of the {sources} source(s).')
+
+
+def _without_target(cfg: Config, plan: Plan, scored: list[dict],
+                    epochs: int | None) -> Config:
+    """Keep the stages that need no target. Virtual scans stand in for one."""
+    cfg.train_dataloader.dataset.sensor = plan.sensor
+    cfg.stand_in = not scored
+    if scored:
+        cfg.test_dataloader.dataset.domain = scored[0]
+    _drop_validation(cfg)
+    cfg.stages = {name: stage for name, stage in cfg.stages.items()
+                  if stage and set(stage['objectives']) == {'source'}}
+    if not cfg.stages:
+        raise MMDASError(f'{cfg.method.name} needs a target in every stage. '
+                         'With --no-target, choose das-plus or source-only.')
+    return build_config(cfg, epochs=epochs)
 
 
 def model_config(model: str | Path,
@@ -154,7 +234,8 @@ def model_config(model: str | Path,
                  epochs: int | None = None,
                  seed: int | None = None,
                  device: str | None = None,
-                 cfg_options: dict | None = None) -> Config:
+                 cfg_options: dict | None = None,
+                 answers: Paths = ()) -> Config:
     """Build the config of a method's pseudo-label stage alone, on a model.
 
     The arguments are the options of ``mmdas adapt --from``. The up axis and
@@ -196,4 +277,5 @@ def model_config(model: str | Path,
     adopt_model(cfg, meta)
     cfg.model.update(neck=None, objectives=objectives)
     cfg.start_from = os.path.abspath(model)
-    return build_config(cfg, epochs=epochs, cfg_options=cfg_options)
+    cfg = build_config(cfg, epochs=epochs, cfg_options=cfg_options)
+    return with_answers(cfg, listed(answers)) if answers else cfg

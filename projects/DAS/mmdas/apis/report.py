@@ -1,14 +1,21 @@
 """Gather what the report of a finished run shows."""
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ..datasets import DomainDataset
 from ..datasets.draws import Draws
 from ..engine.prediction import Predictions, predict_dataset
 from ..files import output
 from ..models import TaskModel
-from ..visualization import examples, probes
-from ..visualization.gallery import Gallery
+from ..visualization import colours, examples, probes, sections
+from ..visualization.explorer import explorer
+from ..visualization.gallery import Cloud, Gallery
+from ..visualization.page import render_page
 from ..visualization.predicted import MAP_CLOUDS
+from .doubts import Doubt
+
+_DOUBTS = 36  # The most that are pictured.
 
 
 def _domains(model: TaskModel, source: Draws | None,
@@ -35,9 +42,46 @@ def _inner_workings(model: TaskModel, earlier: TaskModel | None,
     ]
 
 
+def _doubted(doubts: Sequence[Doubt]) -> Gallery:
+    return Gallery(
+        'doubts', 'Source labels that seem wrong',
+        f'Similar clouds speak against {len(doubts):,} of the labels. These '
+        'are the plainest cases, and doubts.csv lists them all.', [
+            Cloud(points := dataset.domain.dense(cloud).xyz,
+                  colours.by_height(points),
+                  f'Labelled {label}, looks like {suggested}', file)
+            for (file, label, suggested, _), dataset, cloud in doubts[:_DOUBTS]])
+
+
+def _of_clouds(result: dict, model: TaskModel, earlier: TaskModel | None,
+               sources: Sequence[DomainDataset], outcome: Any,
+               doubts: Sequence[Doubt]) -> tuple[list, list]:
+    from ..visualization.figures import feature_chart
+
+    classes, after, before = result['classes'], outcome.after, outcome.before
+    before = None if before is after else before
+    drawn = Draws(sources, MAP_CLOUDS) if sources else None
+    now = _domains(model, drawn, after)
+    maps = ({'Before': _domains(earlier, drawn, before), 'After': now}
+            if earlier and before else {'Final model': now})
+    return [
+        examples.samples(now, classes),
+        *sections.by_class(after.scored(), before and before.scored(),
+                           after.labels, classes, model.task.things),
+        *examples.labelled_points(after, before, classes),
+        explorer(outcome.every, classes),
+        *([examples.called_unknown(after, classes)] if result['open_set']
+          else []),
+        examples.least_confident(after, classes),
+        *([_doubted(doubts)] if doubts else [])
+    ], [feature_chart(maps, classes),
+        *_inner_workings(model, earlier, now, classes)]
+
+
 def write_run_report(path: Path, result: dict, model: TaskModel,
-                     earlier: TaskModel | None, source: DomainDataset | None,
-                     after: Predictions, before: Predictions | None) -> None:
+                     earlier: TaskModel | None,
+                     sources: Sequence[DomainDataset], outcome: Any,
+                     doubts: Sequence[Doubt] = ()) -> None:
     """Write ``report.html``.
 
     Args:
@@ -45,29 +89,23 @@ def write_run_report(path: Path, result: dict, model: TaskModel,
         result (dict): The contents of ``result.json``.
         model (TaskModel): The final model.
         earlier (TaskModel, optional): The model before the last stage.
-        source (DomainDataset, optional): The source's training clouds.
-        after (Predictions): The final model's output for the target.
-        before (Predictions, optional): The earlier model's output.
+        sources (Sequence[DomainDataset]): The sources' training clouds.
+        outcome (CloudOutcome | SceneOutcome): Both models on the target.
+        doubts (Sequence[Doubt]): The source's labels that seem wrong.
     """
-    drawn = Draws(source, MAP_CLOUDS) if source else None
-    now = _domains(model, drawn, after)
-    then = _domains(earlier, drawn, before) if earlier and before else {}
     # Here, so that importing the package loads no plotting library.
-    from ..visualization import figures
-    from ..visualization.page import render_page
+    from ..visualization.figures import training_charts
 
-    classes = result['classes']
-    target, old_target = now['Target'], then.get('Target')
-    maps = ({'Before self-training': then, 'After self-training': now}
-            if then else {'Final model': now})
-    page = render_page(result, target, old_target, [
-        examples.samples(now, classes),
-        *examples.labelled_points(target, old_target, classes),
-        *figures.class_charts(target, old_target, classes),
-        *_inner_workings(model, earlier, now, classes),
-        figures.feature_chart(maps, classes),
-        examples.least_confident(target, classes),
-        *figures.training_charts(result, target.task.things),
-    ])
+    classes, things = result['classes'], model.task.things
+    if model.task.tiled:
+        after, before, *_ = *outcome.scores(), None
+        shown, folded = [
+            *sections.by_class(after, before, outcome.answers, classes, things),
+            *sections.scene_sections(outcome.views, classes)], []
+    else:
+        shown, folded = _of_clouds(result, model, earlier, sources, outcome,
+                                   doubts)
+    page = render_page(result, things, shown,
+                       [*folded, *training_charts(result, things)])
     with output(path, None) as partial:
         partial.write_text(page, encoding='utf-8')

@@ -18,6 +18,8 @@ from ..evaluation.label_free import collapse_warnings
 from ..files import output
 from ..models import TaskModel
 from ..version import __version__
+from .answering import check_answers
+from .doubts import DOUBT_COLUMNS, find_doubts
 from .estimate import Estimate, estimate
 from .evidence import gather
 from .gauging import fit_gauge
@@ -39,16 +41,20 @@ def summarize(result: dict) -> str:
 
 
 def _model_before_last_stage(runner: Runner) -> TaskModel | None:
+    pair = runner.train_dataloader.dataset
     for hook in runner.hooks:
-        if (ruling := getattr(hook, 'ruling', None)) and not ruling.kept:
+        ruling = getattr(hook, 'ruling', None)
+        if ruling and not ruling.kept and not pair.size('answers'):
             return unwrap(runner.model)  # It has not been adapted.
     stages = parse_stages(runner.cfg.stages) if 'stages' in runner.cfg else []
     path = (Path(runner.work_dir, f'{stages[-2].name}.pth')
             if len(stages) > 1 else runner.cfg.get('start_from'))
     # Rank 0 alone is sure to see the file.
-    model = on_rank_zero(
-        lambda: load_model(path)[0] if path and Path(path).exists() else None)
-    return model and model.to(unwrap(runner.model).data_preprocessor.device)
+    model, meta = on_rank_zero(lambda: load_model(path) if path and Path(
+        path).exists() else (None, {}))
+    if not model or meta['dataset_meta']['classes'] != pair.metainfo['classes']:
+        return None
+    return model.to(unwrap(runner.model).data_preprocessor.device)
 
 
 def _circumstances(runner: Runner) -> dict:
@@ -64,8 +70,10 @@ def _circumstances(runner: Runner) -> dict:
         method=runner.cfg.get('method', {}).get('name'),
         preset=runner.cfg.get('preset', 'full'),
         plan=runner.cfg.get('decisions'),
-        domains=dict(source=pair.source and pair.source.domain.name,
-                     target=target.domain.name),
+        domains=dict(
+            source=' + '.join(x.domain.name for x in pair.sources) or None,
+            target=None if runner.cfg.get('stand_in') else target.domain.name),
+        recipe=runner.cfg.get('recipe'),
         clouds=dict(pair.sizes, predicted=len(target)),
         seed=runner.seed,
         epochs=runner.max_epochs,
@@ -95,11 +103,13 @@ def _judge(runner: Runner,
         save_model(path, model, meta, dict(temperature=heat))
         return found, heat
     held_out = model.task.labels_points and runner.cfg.get('val_dataloader')
-    source = runner.val_dataloader.dataset if held_out else pair.source
+    source = [runner.val_dataloader.dataset] if held_out else pair.sources
     evidence = gather(model, None if earlier is model else earlier,
                       pair.domains['target'], source)
     found = estimate(evidence, pair.metainfo['open_set'])
     gauge = fit_gauge(model.task, evidence, found.accuracy)
+    if pair.sensor:  # Real scans must not be unknown for being real.
+        gauge = dict(temperature=gauge['temperature'])
     save_model(path, model, meta, gauge)
     return found, gauge['temperature']
 
@@ -114,17 +124,25 @@ def finish(runner: Runner) -> dict:
     target = runner.test_dataloader.dataset
     earlier = _model_before_last_stage(runner)
     found, temperature = on_rank_zero(lambda: _judge(runner, earlier))
+    if pair.sensor:
+        found = Estimate(found.signs, 'no target cloud was seen')
     outcome: Any = (SceneOutcome if model.task.tiled else CloudOutcome)(
         model, earlier, target, temperature)
     result = plain(dict(
         outcome.entries(), **found.entries(),
         warnings=collapse_warnings(outcome.answers, target.metainfo['classes'],
                                    model.task.things),
+        checked=check_answers(model, runner.cfg),
         **_circumstances(runner)))
+    doubts = find_doubts(model, pair, runner.cfg)
+    result['doubted'] = None if doubts is None else len(doubts)
     result['verdict'] = verdict(result, found, outcome.change())
     if runner.rank == 0:
         write_table(folder / 'predictions.csv', model.task.columns,
                     outcome.rows(result['classes']), None)
+        if doubts:
+            write_table(folder / 'doubts.csv', DOUBT_COLUMNS,
+                        (doubt.row for doubt in doubts), None)
         with output(folder / 'result.json', None) as partial:
             partial.write_text(json.dumps(result, indent=1))
         runner.logger.info(f'Target: {summarize(result)}. Files: {folder}')
@@ -133,5 +151,5 @@ def finish(runner: Runner) -> dict:
             runner.logger.warning(warning)
         if runner.cfg.get('report', True):
             write_run_report(folder / 'report.html', result, model, earlier,
-                             pair.source, outcome)
+                             pair.sources, outcome, doubts or [])
     return result

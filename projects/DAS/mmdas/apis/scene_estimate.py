@@ -66,8 +66,10 @@ def estimate_scenes(model: TaskModel, earlier: TaskModel | None,
     if (labels >= 0).any():
         hits = known.argmax(1).numpy() == labels
         signs['source'] = float(hits[labels >= 0].mean())
-        signs['confidence'] = min(signs['source'], thresholded_confidence(
-            unknown.softmax(1).numpy(), known.softmax(1).numpy(), labels))
+        # Doubtful points and unsteady ones are mostly not the same.
+        signs['confidence'] = signs.pop('consistency') * min(
+            signs['source'], thresholded_confidence(
+                unknown.softmax(1).numpy(), known.softmax(1).numpy(), labels))
     if earlier:
         signs['unadapted'] = float(
             (unknown.argmax(1) == answers).float().mean())

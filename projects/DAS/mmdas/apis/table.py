@@ -20,6 +20,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Row],
             errors='backslashreplace') as out:
         writer = csv.writer(out, lineterminator='\n')
         writer.writerow(columns)
-        writer.writerows((as_text(file), as_text(label), f'{confidence:.4f}',
-                          *(f'{x:.9g}' for x in place))
-                         for file, label, confidence, *place in rows)
+        writer.writerows([
+            as_text(x) if isinstance(x, str) else
+            format(x, '.4f' if column == 'confidence' else '.10g')
+            for column, x in zip(columns, row, strict=True)] for row in rows)

@@ -34,7 +34,8 @@ def _start(runner: Runner) -> None:
     """Load the weights that a fresh run starts from, if any."""
     model, cfg = unwrap(runner.model), runner.cfg
     if cfg.get('start_from'):
-        load_whole(model, cfg.start_from)
+        load_whole(model, cfg.start_from,
+                   runner.train_dataloader.dataset.metainfo['classes'])
     if cfg.get('init_from'):
         said = load_what_fits(
             model, cfg.init_from,

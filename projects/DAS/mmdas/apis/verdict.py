@@ -42,11 +42,11 @@ class Change(NamedTuple):
     measure: str = 'accuracy'
     total: float | None = None
 
-    def __str__(self) -> str:
-        """Allow for chance, by how the clouds differ."""
+    def told(self, cause: str) -> str:
+        """Put it in words, allowing for chance by how the clouds differ."""
         gains = self.gains
         if len(gains) < 2 and self.total is None:
-            return (f'Self-training changed the answers for {self.share:.0%} '
+            return (f'{cause} changed the predictions for {self.share:.0%} '
                     f'of the {self.things}; only labels can show whether that '
                     'helped.')
         gain = gains.mean() if self.total is None else self.total
@@ -55,20 +55,29 @@ class Change(NamedTuple):
         effect = ('made no clear difference' if abs(gain) <= margin else
                   'helped' if gain > 0 else 'did harm')
         spread = f' ± {margin:.1f}' * (len(gains) > 1)
-        return (f'Self-training {effect}: {gain:+.1f}{spread} points of '
+        return (f'{cause} {effect}: {gain:+.1f}{spread} points of '
                 f'{self.measure} against the model before it.')
 
 
 def _adaptation(result: dict, change: Change | None) -> str:
     record = result.get('self_training') or {}
+    if result.get('domains', {}).get('target', '') is None:
+        return ('No target was given, so the scores are on simulated scans of '
+                "the training clouds, and say little of a real sensor's.")
+    if 'answers' in result.get('clouds', ()):
+        return (change.told('Training on your answers') if change else
+                'The model has learnt from your answers.')
     if record.get('kept') is False:
         return f'The unadapted model was kept: {record["reason"]}.'
     if change is None or not result['circles']:
         return 'This method has no self-training, so no gain is measured.'
-    return str(change)
+    return change.told('Self-training')
 
 
 def _trust(result: dict, estimate: Estimate) -> list[str]:
+    if result.get('domains', {}).get('target', '') is None:
+        return ['When scans arrive, improve the model with `mmdas adapt '
+                f'--from`; before you trust it, {_LABEL}.']
     measured = result['metrics'].get('accuracy/top1')
     guessed = result['estimated_accuracy']
     if guessed is None:
@@ -78,7 +87,12 @@ def _trust(result: dict, estimate: Estimate) -> list[str]:
     if measured is not None:
         said.append(f"The target's labels measure {measured:.0f}%, which is "
                     'the figure to go by.')
-    accuracy = guessed if measured is None else measured
+    if checked := result.get('checked'):
+        said.append('Your {count} random answers put the accuracy at '
+                    '{accuracy:.0f}%: with 95% confidence, from {interval[0]:.0f} '
+                    'to {interval[1]:.0f}%.'.format(**checked))
+    accuracy = (measured if measured is not None else
+                checked['accuracy'] if checked else guessed)
     scenes = result.get('task') == SCENES.name
     check = _LABEL_SCENES if scenes else _LABEL
     if scenes and measured is not None:
@@ -93,7 +107,7 @@ def _trust(result: dict, estimate: Estimate) -> list[str]:
         said.append('Do not rely on this model.')
     elif accuracy < _GOOD:
         said.append('Check the answers of low confidence by eye.')
-    elif measured is None:
+    elif measured is None and not checked:
         said.append(f'The model looks usable; to be sure, {check}.')
     else:
         said.append('The model is usable on clouds like these.')
@@ -122,4 +136,6 @@ def verdict(result: dict, estimate: Estimate, change: Change | None) -> str:
         change (Change, optional): What self-training did.
     """
     return ' '.join([_adaptation(result, change), *_unknowns(result),
-                     *_trust(result, estimate)])
+                     *_trust(result, estimate),
+                     *[f"{result.get('doubted')} of the source's labels seem "
+                       'wrong; see doubts.csv.'] * bool(result.get('doubted'))])

@@ -11,9 +11,20 @@ def _fitting(weights: dict, model: Any) -> dict:
             if key in weights and weights[key].shape == value.shape}
 
 
-def load_whole(model: Any, path: str) -> None:
-    """Load all that a model file predicts with, and whatever else fits."""
-    weights = on_rank_zero(lambda: read_model_file(path))['state_dict']
+def load_whole(model: Any, path: str,
+               classes: list[str] | None = None) -> None:
+    """Load all that a model file predicts with, and whatever else fits.
+
+    Of the model's ``classes``, those that the file lacks start afresh.
+    """
+    contents = on_rank_zero(lambda: read_model_file(path))
+    weights, own = contents['state_dict'], model.state_dict()
+    known = contents['meta']['dataset_meta']['classes']
+    for key in ('head.fc.weight', 'head.fc.bias') if classes and set(
+            known) < set(classes) else ():
+        grown = own[key].cpu().clone()
+        grown[list(map(classes.index, known))] = weights[key]
+        weights[key] = grown
     predicting_weights(weights, model, path)
     left = model.load_state_dict(_fitting(weights, model), strict=False)
     if any(key.startswith('neck.') for key in left.missing_keys):

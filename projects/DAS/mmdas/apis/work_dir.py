@@ -58,6 +58,7 @@ def numbered(folder: Path, resume: bool = False) -> Path:
 def refuse_overwriting(folder: Path, stages: Iterable[str] = ()) -> None:
     """Raise if a folder holds what an earlier run, or these stages, left."""
     results = ('model.pth', 'result.json', 'predictions.csv', 'report.html',
+               'doubts.csv',
                *(f'{stage}.pth' for stage in stages))
     if checkpoints(folder) or any(
             (folder / name).exists() for name in results):

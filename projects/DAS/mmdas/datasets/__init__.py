@@ -1,7 +1,8 @@
 """File readers, the cached store, datasets, streams and the sampler."""
 from .cloud import Cloud
-from .datasets import DomainDataset, DomainPairDataset
+from .datasets import DomainDataset
 from .domain import Domain
+from .pair import DomainPairDataset
 from .sampler import StreamSampler
 from .scene_files import SceneDataset
 from .wrapper import PseudoLabelDataset

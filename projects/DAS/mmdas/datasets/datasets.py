@@ -1,25 +1,24 @@
-"""The datasets: one domain for scoring, and all of a run's for training."""
+"""The dataset of one domain."""
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 from mmdet3d.registry import DATASETS, TRANSFORMS
 from mmengine.structures import BaseDataElement
-from torch.utils.data import ConcatDataset, Dataset
+from torch.utils.data import Dataset
 
-from ..errors import DataError, MMDASError
 from ..tasks import Task
 from ..tasks.base import UNKNOWN
+from .answers import locate
 from .cloud import Cloud
 from .crops import Cropper
 from .domain import Domain
 from .sampling import fresh_rows
 from .scanner import VirtualScanner, refit
 from .scenes import with_fields
-from .streams import ROLES, Draw, declare_streams
 
 
 @DATASETS.register_module()
@@ -40,6 +39,7 @@ class DomainDataset(Dataset):
             other classes get the label −1 and are not scored.
         open_set (bool): Add a last class, ``unknown``, for those clouds.
         only (Sequence[str], optional): Drop clouds labelled as other classes.
+        unscored (Sequence): Answers, whose clouds or regions lose their labels.
         lazy_init (bool): Read no file until a cloud is needed.
         **options: Arguments of :class:`Domain`.
     """
@@ -51,6 +51,7 @@ class DomainDataset(Dataset):
                  open_set: bool = False,
                  only: Sequence[str] | None = None,
                  lazy_init: bool = False,
+                 unscored: Sequence = (),
                  **options: Any) -> None:
         own = dict(name=domain) if isinstance(domain, str) else dict(domain)
         self.options: dict = dict(options, split=split) | own
@@ -65,6 +66,7 @@ class DomainDataset(Dataset):
         self.cropper = Cropper(**cropper or {})
         if cropper:
             self.transform_configs = [cropper, *self.transform_configs]
+        self.unscored = unscored
         if not lazy_init:
             self.options['task'] = self.task.name
 
@@ -93,7 +95,16 @@ class DomainDataset(Dataset):
     @cached_property
     def labels(self) -> np.ndarray:
         """Shape (n,) or (n, N), with −1 where there is no label."""
-        return self._table[self.task.labels(self.domain)]
+        domain = self.domain
+        labels = self._table[self.task.labels(domain)]
+        for index, answer, rows in locate(domain, self.unscored):
+            if answer.place:
+                count = domain.store.counts[domain.rows[index]]
+                fixed = np.arange(labels.shape[1]) % count
+                labels[index, np.isin(fixed, rows)] = -1
+            else:
+                labels[index] = -1
+        return labels
 
     @property
     def label_digest(self) -> str:
@@ -172,7 +183,8 @@ class DomainDataset(Dataset):
         for split in ('train', 'val', 'test'):
             other = type(self)(
                 self.options | dict(split=split, task=self.task.name), split,
-                self.classes, self.open_set, self.only)
+                self.classes, self.open_set, self.only,
+                unscored=self.unscored)
             names = list(map(other.cloud_name, range(len(other))))
             if new := [i for i, name in enumerate(names) if name not in seen]:
                 yield other, np.array(new)
@@ -185,149 +197,3 @@ class DomainDataset(Dataset):
         label = torch.from_numpy(np.atleast_1d(self.labels[index]))
         return dict(inputs=self.inputs(index),
                     data_samples=BaseDataElement(gt_label=label))
-
-
-class _Unlabelled(Dataset):
-    """A dataset's clouds, with no way to their labels."""
-
-    def __init__(self, dataset: DomainDataset) -> None:
-        self.inputs, self.size = dataset.inputs, len(dataset)
-
-    def __len__(self) -> int:
-        return self.size
-
-    def __getitem__(self, index: int) -> dict:
-        return dict(inputs=self.inputs(index))
-
-
-@DATASETS.register_module()
-class DomainPairDataset(Dataset):
-    """The training splits of a run's sources and targets, as streams.
-
-    It has no state: a key from ``StreamSampler`` says which cloud each
-    stream takes. The files' labels reach training only through a stream that
-    is declared with ``labels='files'``.
-
-    Args:
-        source (str | dict, optional): See ``domain`` of
-            :class:`DomainDataset`. None adapts a model without its source.
-        target (str | dict): The same for the target, which is scored.
-        classes (Sequence[str]): Source clouds of other classes are dropped.
-        domains (dict, optional): Further domains by name, each with a
-            ``role`` of ``'source'`` or ``'target'``.
-        streams (dict, optional): Further streams by name; see ``Stream``.
-        **options: Arguments of :class:`DomainDataset`.
-    """
-
-    def __init__(self, source: str | dict | None, target: str | dict,
-                 classes: Sequence[str], domains: dict | None = None,
-                 streams: dict | None = None, **options: Any) -> None:
-        self.domains: dict[str, DomainDataset] = {}
-        # The names of the domains behind each name and each role.
-        self._groups: dict[str, list[str]] = {role: [] for role in ROLES}
-        given: dict = dict(source=source, target=target)
-        roles = {role: role for role in ROLES}
-        for name, domain in sorted((domains or {}).items()):
-            given[name] = dict(domain)
-            roles[name] = given[name].pop('role', None)
-            if name in ROLES or roles[name] not in ROLES:
-                raise MMDASError(f'domains.{name} needs a `role` from '
-                                 f'{ROLES}, and a name that is not one.')
-        for name, domain in given.items():
-            if domain:
-                self._add(name, roles[name], domain, classes, options)
-        self.streams = declare_streams(streams, list(self.domains))
-        self.source = self.domains.get('source')
-        self.task = self.domains['target'].task
-
-    def _add(self, name: str, role: str, domain: str | dict,
-             classes: Sequence[str], options: dict) -> None:
-        if role == 'source':
-            options = dict(options, only=classes)
-        if self.domains:
-            first = next(iter(self.domains.values()))
-            options = dict(options, task=first.task.name)
-        dataset = DomainDataset(domain, 'train', classes, **options)
-        if role == 'target':
-            # Files are listed by class, so their order would let labels in.
-            dataset.domain.sort_by_content()
-        if len(dataset) < 2:
-            raise DataError(
-                f'{dataset.domain.name} has {len(dataset)} training cloud(s) '
-                f'for the classes {list(classes)}, and needs at least 2. '
-                'Check the folder and the class names.')
-        self.domains[name], self._groups[name] = dataset, [name]
-        if name != role:
-            self._groups[role].append(name)
-
-    def _members(self, group: str) -> list[DomainDataset]:
-        return [self.domains[name] for name in self._groups[group]]
-
-    @property
-    def metainfo(self) -> dict:
-        """The classes, the target's preprocessing and a hash of the data."""
-        target = self.domains['target']
-        return dict(
-            target.metainfo, preprocessing=target.domain.preprocessing,
-            data=[f'{len(d)} clouds, {d.domain.store.digest[:12]}'
-                  for d in self.domains.values()])
-
-    @property
-    def sizes(self) -> dict[str, int]:
-        """The number of clouds of each role that there is."""
-        return {role: self.size(role) for role in ROLES if self._groups[role]}
-
-    def size(self, group: str) -> int:
-        """Count the clouds of a domain or a role."""
-        return sum(map(len, self._members(group)))
-
-    def unlabelled(self, group: str) -> Dataset:
-        """Give a domain's or a role's fixed samples, for prediction."""
-        return ConcatDataset(list(map(_Unlabelled, self._members(group))))
-
-    def stream_labels(self, name: str) -> np.ndarray | None:
-        """Give the files' labels of a stream, if it is declared with them."""
-        if self.streams[name].labels != 'files':
-            return None
-        labels = [d.labels for d in self._members(self.streams[name].domain)]
-        if all((x < 0).all() for x in labels):
-            raise DataError(
-                f'This method trains on the {name} stream, for which there '
-                'are no labelled clouds. Give some, or choose another method.')
-        return np.concatenate(labels)
-
-    def _locate(self, group: str,
-                index: int) -> tuple[DomainDataset, int, int]:
-        """Give a cloud's dataset, its index there and its id in the run."""
-        before = 0
-        for name, dataset in self.domains.items():
-            if name in self._groups[group]:
-                if index < len(dataset):
-                    return dataset, index, before + index
-                index -= len(dataset)
-            before += len(dataset)
-        raise IndexError(index)
-
-    def __len__(self) -> int:
-        return min(self.sizes.values())
-
-    def __getitem__(self, key: dict[str, Draw]) -> dict:
-        batch = {}
-        for name, draw in key.items():
-            stream = self.streams[name]
-            dataset, index, number = self._locate(stream.domain, draw.cloud)
-            near = (partial(dataset.drawn_labels, index)
-                    if stream.labels == 'files' else
-                    None if draw.label is None else draw.label.view)
-            inputs, rows = dataset.draw(index, draw.seed, near)
-            known: dict = dict(ids=number)
-            if stream.labels == 'files':
-                known['labels'] = dataset.drawn_labels(index, rows)
-            for part, x in dict(labels=draw.label,
-                                weights=draw.weight).items():
-                if x is not None:
-                    known[part] = self.task.carry(x, dataset.domain, index,
-                                                  rows)
-            batch[name] = dict(inputs | known,
-                               guessed=stream.labels == 'selector')
-        return dict(inputs=batch)

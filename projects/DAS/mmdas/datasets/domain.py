@@ -202,7 +202,6 @@ class Domain:
             table.get(self.cloud_name(i))
             or table.get(self.file_name(self.files[file].path))
             for i, (file, _) in enumerate(self.store.origins)])
-        self._keep(self.store.labels >= 0, f'no class in {Path(sheet).name}')
 
     def _rename(self, renames: dict[str, str]) -> None:
         unlabelled = self.store.labels[self.rows] < 0

@@ -19,6 +19,7 @@ _SPLITS = {
     'val': 'val', 'valid': 'val', 'validation': 'val',
     'test': 'test', 'testing': 'test',
 }
+_UNLABELLED = ('unlabelled', 'unlabeled')
 _SYSTEM_FOLDERS = ('__MACOSX', '__pycache__', '@eaDir', '$RECYCLE.BIN',
                    'System Volume Information')
 _NOTES_AND_LISTS = re.compile(
@@ -87,6 +88,8 @@ def list_domain(path: Path) -> list[Entry]:
         else:
             label = first
             split = _SPLITS.get(second.lower(), '') if below else ''
+        if label.lower() in _UNLABELLED:
+            label = ''
         entries.append(Entry(file, label or None,
                              split or (None if label else _split_of(file))))
     return entries

@@ -69,7 +69,8 @@ class StreamSampler(Sampler):
         for name in sorted(streams):
             stream = self.dataset.streams[name]
             guessed = stream.labels == 'selector'
-            labels = (self.selections[name].labels if guessed else
+            labels = (self.selections[name].labels
+                      if guessed or name in self.selections else
                       self.dataset.stream_labels(name))
             if labels is None:
                 self.pools[name] = np.arange(self.dataset.size(stream.domain))
@@ -91,7 +92,8 @@ class StreamSampler(Sampler):
             steps = math.ceil(self.clouds_per_epoch / total_batch)
             return steps * self.batch_size
         sizes = [len(pool) for pool in self.pools.values()]
-        if not self.pools.keys() & self.selections.keys():
+        if all(self.dataset.streams[name].labels != 'selector'
+               for name in self.pools):
             sizes += self.dataset.sizes.values()
         if min(sizes) >= total_batch:
             return min(sizes) // total_batch * self.batch_size

@@ -1,4 +1,5 @@
 """Make a dense cloud look like a scan, afresh at each draw."""
+import copy
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -201,6 +202,8 @@ class VirtualScanner:
         bleed (float): In half of the scans, up to this share of the points
             trails away behind a stretch of the outline.
         ragged (float): How far an occluder's edge may waver, in radii.
+        varied (bool): Stand for many sensors: see all sides in a fifth of the
+            scans, and have lines in only two of five.
     """
 
     def __init__(self,
@@ -212,12 +215,14 @@ class VirtualScanner:
                  noise: float = 0.0,
                  floor: float = 0.0,
                  bleed: float = 0.0,
-                 ragged: float = 0.0) -> None:
+                 ragged: float = 0.0,
+                 varied: bool = False) -> None:
         if pose not in POSES:
             raise MMDASError(f'pose={pose!r} must be one of {POSES}.')
         self.pose, self.elevation, self.occlusion = pose, elevation, occlusion
         self.counts, self.lines, self.ragged = counts, lines, ragged
         self.noise, self.floor, self.bleed = noise, floor, bleed
+        self.varied = varied
 
     def _turn(self, xyz: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         if self.pose == 'upright':
@@ -278,6 +283,12 @@ class VirtualScanner:
 
     def __call__(self, cloud: Cloud, rng: np.random.Generator) -> Cloud:
         """Give a centred scan. A cloud rests about its origin."""
+        if self.varied:
+            one = copy.copy(self)
+            one.varied = False
+            one.elevation = self.elevation if rng.random() < 0.8 else None
+            one.lines = self.lines * (rng.random() < 0.4)
+            return one(cloud, rng)
         xyz = np.asarray(cloud.xyz, np.float32)
         step = max(1, len(xyz) // _SUPPORTS)
         turn, camera = self._turn(xyz[::step], rng), self._camera(rng)

@@ -3,9 +3,11 @@ import numpy as np
 from mmdet3d.registry import DATASETS
 from mmengine.structures import BaseDataElement
 
+from .answers import Frame
 from .class_map import name_key, rename
 from .cloud import Cloud
 from .datasets import DomainDataset
+from .preprocess import UNITS
 
 
 @DATASETS.register_module()
@@ -36,8 +38,19 @@ class SceneDataset(DomainDataset):
                                    strict=True):
                     truth[given == i] = places.get(name_key(name or ''), -1)
                 truth[np.isnan(scene.xyz[:, 0])] = -1
+                self._hide(truth, scene, index, contents.unit)
             found.append((scene, truth))
         return found
+
+    def _hide(self, truth: np.ndarray, scene: Cloud, index: int,
+              unit: str | None) -> None:
+        """Keep what a user has answered for out of the score."""
+        assert scene.origin is not None
+        frame = Frame.of_scene(self.domain, scene.origin,
+                               UNITS.get(unit or '', np.nan))
+        for file, _, place, _ in self.unscored:
+            if file == self.cloud_name(index):
+                truth[frame.inside(scene.xyz, place) if place else ...] = -1
 
     def __getitem__(self, index: int) -> dict:
         scenes, truths = zip(*self.scenes(index), strict=True)

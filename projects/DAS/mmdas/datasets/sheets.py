@@ -28,10 +28,12 @@ _UNICODE = ('utf-8', 'utf-16-le', 'utf-16-be')
 
 
 class Row(NamedTuple):
-    """A row of a sheet: its number, and its file and class as written."""
+    """A row of a sheet: its number, and its file and class as written, and
+    all its cells by their headings."""
     line: int
     file: str
     label: str
+    cells: dict[str, str]
 
 
 def read_sheet(path: Path | str, names: Sequence[str]) -> dict[str, str]:
@@ -48,30 +50,38 @@ def read_sheet(path: Path | str, names: Sequence[str]) -> dict[str, str]:
     Raises:
         DataError: If a row fits no file or several, or two rows disagree.
     """
-    index = _Index(names)
     labels: dict[str, Row] = {}
+    for row in read_rows(path, names):
+        if row.label and name_key(row.label) != name_key(
+                (other := labels.setdefault(row.file, row)).label):
+            ledger.enter(path, ledger.REFUSED)
+            raise DataError(
+                f'{path}: lines {other.line} and {row.line} call {row.file} '
+                f'both {other.label!r} and {row.label!r}. Keep one.')
+    return {name: row.label for name, row in labels.items()}
+
+
+def read_rows(path: Path | str, names: Sequence[str]) -> list[Row]:
+    """Give a sheet's rows, each with one of ``names`` as its file."""
+    index, rows = _Index(names), []
+    spellings: dict[str, str] = {}  # People type both Chair and chair.
     try:
         for row in _rows(Path(path), index):
-            found = index.find(row.file)
-            if len(found) != 1:
+            if len(found := index.find(row.file)) == 1:
+                label = spellings.setdefault(name_key(row.label), row.label)
+                rows.append(row._replace(file=found[0], label=label))
+            elif row.label:
                 raise DataError(
                     f'line {row.line} has the file {row.file!r}, ' + (
                         f'which could be {found[0]} or {found[1]}. Give its '
                         'folder and suffix too.' if found else
                         'which is not among the clouds. Correct or remove '
                         'that row.'))
-            other = labels.setdefault(found[0], row)
-            if name_key(other.label) != name_key(row.label):
-                raise DataError(
-                    f'lines {other.line} and {row.line} call {found[0]} both '
-                    f'{other.label!r} and {row.label!r}. Keep one.')
     except (DataError, OSError, csv.Error) as error:
         ledger.enter(path, ledger.REFUSED)
         raise DataError(f'{path}: {error}') from None
     ledger.enter(path, ledger.READ)
-    spellings: dict[str, str] = {}  # People type both Chair and chair.
-    return {name: spellings.setdefault(name_key(row.label), row.label)
-            for name, row in labels.items()}
+    return rows
 
 
 class _Index:
@@ -119,7 +129,7 @@ def _key(name: str) -> str:
 def is_sheet_of(path: Path, names: Sequence[str]) -> bool:
     """Tell whether a table gives classes to some of these files."""
     try:
-        return bool(_rows(path, _Index(names)))
+        return any(row.label for row in _rows(path, _Index(names)))
     except (DataError, OSError, csv.Error):
         return False
 
@@ -149,10 +159,12 @@ def _rows(path: Path, index: _Index) -> list[Row]:
     width = max(map(len, rows))
     rows = [row + [''] * (width - len(row)) for row in rows]
     start, file, label = _columns(rows, index)
-    found = [Row(line, row[file], _class_name(row[label]))
+    headings = list(map(plain_name, rows[start - 1])) if start else []
+    found = [Row(line, row[file],
+                 '' if row[label].lower() in _NONE else _class_name(row[label]),
+                 dict(zip(headings, row, strict=False)))
              for line, row in list(zip(lines, rows, strict=True))[start:]
-             if row[label].lower() not in _NONE and row[file]
-             and row not in rows[:start]]
+             if row[file] and row not in rows[:start]]
     for row in found:
         if (match := _GARBLED.search(row.label)) and not any(
                 match[0].encode(code) in data for code in _UNICODE):

@@ -198,7 +198,8 @@ def _parse_scenes(parsed: _Parsed, contents: Contents, file: File,
             used.update(np.unique(block.fields.get('label', -1)).tolist())
             parsed.clouds.append((dict(block.fields, xyz=block.xyz), dict(
                 counts=len(block), totals=len(block), labels=-1,
-                centres=np.zeros(3), radii=1.0, meshes=False, metres=np.nan,
+                centres=scene.origin, radii=1.0, meshes=False,
+                metres=UNITS.get(contents.unit or '', np.nan),
                 origins=row if contents.collection else -1)))
     parsed.names = (dict(enumerate(contents.classes)) if contents.classes else
                     {i: str(i) for i in sorted(used) if i >= 0})

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import MMDASError
 
-ROLES = ('source', 'target')
+ROLES = ('source', 'target', 'answers')
 
 
 class Stream(NamedTuple):
@@ -24,12 +24,13 @@ STREAMS = dict(
     source=Stream('source', 'files'),
     target=Stream('target'),
     pseudo=Stream('target', 'selector'),
-    oracle=Stream('target', 'files'))
+    oracle=Stream('target', 'files'),
+    answers=Stream('answers', 'files'))
 
 
 def declare_streams(cfg: dict | None,
                     domains: Sequence[str]) -> dict[str, Stream]:
-    """Add a config's ``streams`` to the usual four, or redefine those."""
+    """Add a config's ``streams`` to the usual ones, or redefine those."""
     streams = dict(STREAMS)
     for name, options in sorted((cfg or {}).items()):
         if (set(options) - set(Stream._fields)

@@ -7,6 +7,7 @@ from .history_hook import HistoryHook
 from .log_hook import DeferredRuntimeInfoHook
 from .model_file import load_model
 from .optim import BFloat16OptimWrapper
+from .review import SourceReview
 from .runner import build_runner
 from .selectors import Evidence
 from .self_paced_hook import SelfPacedPseudoLabelHook
@@ -15,6 +16,6 @@ from .stage_hook import StageHook
 __all__ = [
     'BFloat16OptimWrapper', 'DeferredRuntimeInfoHook', 'Evidence',
     'GraphSelector', 'HarmGuard', 'HistoryHook', 'SafeCheckpointHook',
-    'SelfPacedPseudoLabelHook', 'StageHook', 'build_config', 'build_runner',
-    'load_model'
+    'SelfPacedPseudoLabelHook', 'SourceReview', 'StageHook', 'build_config',
+    'build_runner', 'load_model'
 ]

@@ -10,6 +10,33 @@ from .. import ops
 from .selectors import ConfidenceSelector, Evidence
 
 
+def one_hot(labels: Tensor, classes: int) -> Tensor:
+    """Give (m, C), with a row of zeros for −1."""
+    return F.one_hot(labels + 1, classes + 1)[:, 1:].float()
+
+
+def pinned(guesses: Tensor, given: Tensor, links: Tensor,
+           reach: float) -> Tensor:
+    """Label each cloud by its guess (m, C) and by the known labels near it.
+
+    What the guesses get wrong at the known clouds spreads over the graph
+    (after Huang et al., 2021), so one answer renames a whole group.
+
+    Args:
+        guesses (Tensor): Probabilities.
+        given (Tensor): Shape (m,), with −1 where nothing is known.
+        links (Tensor): From ``similar_links``.
+        reach (float): A guess counts as much as this share of the known
+            labels that reach a cloud on average.
+    """
+    known = (given >= 0).float()[:, None]
+    errors = (one_hot(given, guesses.size(1)) - guesses) * known
+    spread = ops.diffuse(torch.cat([errors, known], 1), links, 0.97)
+    mended = guesses + spread[:, :-1] / (spread[:, -1:] +
+                                         reach * spread[:, -1].mean())
+    return torch.where(given < 0, mended.argmax(1), given)
+
+
 @TASK_UTILS.register_module()
 class GraphSelector:
     """Label every cloud, after correcting and smoothing the predictions.
@@ -30,13 +57,14 @@ class GraphSelector:
         share (float): The neighbours' share in a cloud's answer; 0 is none.
         min_ratio (float): Each class keeps this share, the surest, of the
             clouds predicted as it, or the graph would erase rare classes.
+        reach (float): See :func:`pinned`.
     """
 
     def __init__(self, correction: float = 2.0, bias: float = 0.25,
                  k: int = 10, share: float = 0.9,
-                 min_ratio: float = 0.5) -> None:
+                 min_ratio: float = 0.5, reach: float = 0.15) -> None:
         self.correction, self.bias = correction, bias
-        self.k, self.share = k, share
+        self.k, self.share, self.reach = k, share, reach
         self._surest = ConfidenceSelector(threshold=1.0, min_ratio=min_ratio)
 
     def _links(self, evidence: Evidence) -> Tensor:
@@ -54,8 +82,20 @@ class GraphSelector:
         smooth = ops.diffuse(corrected, links, self.share)
         return torch.where(surest < 0, smooth.argmax(1), surest)
 
+    def _guess(self, evidence: Evidence, links: Tensor) -> Tensor:
+        return self._label(evidence.scores, links)
+
     def __call__(self, evidence: Evidence) -> Tensor:
-        return self._label(evidence.scores, self._links(evidence))
+        links, given = self._links(evidence), evidence.given
+        labels = self._guess(evidence, links)
+        if given is None or (given < 0).all():
+            return labels
+        classes = evidence.scores.size(1)
+        guesses = torch.where(labels[:, None] < 0, evidence.scores,
+                              one_hot(labels, classes))
+        # A guess that its neighbours do not share gives way sooner.
+        guesses = guesses.lerp(ops.diffuse(guesses, links, self.share), 0.5)
+        return pinned(guesses, given, links, self.reach)
 
 
 def otsu(values: Tensor) -> Tensor:
@@ -128,9 +168,8 @@ class NoveltySelector(GraphSelector):
         smooth = ops.diffuse(signs, links, self.share)
         return _standard(_standard(smooth).sum(1))
 
-    def __call__(self, evidence: Evidence) -> Tensor:
+    def _guess(self, evidence: Evidence, links: Tensor) -> Tensor:
         known = F.normalize(evidence.scores[:, :-1], p=1, eps=1e-37)
-        links = self._links(evidence)
         labels = self._label(known, links)
         assert evidence.source and evidence.features is not None
         source = evidence.source.features(), evidence.source.labels()

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.data import Subset
 
 from ..datasets.draws import Draws
 from ..datasets.streams import Selection
@@ -19,9 +20,11 @@ _SCANS = 1000
 def _source(pair: Any) -> tuple[Any, np.ndarray]:
     """Give the source's clouds and labels. A few meshes stand for all the
     scans that can be made of them."""
-    if pair.source.scanner and pair.size('source') < _SCANS:
-        return (draws := Draws(pair.source, _SCANS)), draws.labels
-    return pair.unlabelled('source'), pair.stream_labels('source')
+    if pair.size('source') < _SCANS and any(x.scanner for x in pair.sources):
+        return (draws := Draws(pair.sources, _SCANS)), draws.labels
+    labels = pair.stream_labels('source')
+    known = np.flatnonzero(labels.reshape(len(labels), -1).max(1) >= 0)
+    return Subset(pair.unlabelled('source'), known.tolist()), labels[known]
 
 
 def pseudo_label(model: nn.Module, pair: Any, stream: str, selector: Callable,
@@ -44,10 +47,12 @@ def pseudo_label(model: nn.Module, pair: Any, stream: str, selector: Callable,
         lambda: torch.from_numpy(labelled()[1]))
 
     def select() -> list[np.ndarray]:
+        given = pair.given(stream) if hasattr(pair, 'given') else None
         chosen = selector(Evidence(
             torch.from_numpy(np.concatenate(rows)), circle,
             torch.from_numpy(predicted.features)
-            if ends[-1] == len(rows) else None, source))
+            if ends[-1] == len(rows) else None, source,
+            None if given is None else torch.from_numpy(given)))
         return [x.numpy() for x in
                 ([chosen] if isinstance(chosen, Tensor) else chosen)]
 

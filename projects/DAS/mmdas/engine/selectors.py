@@ -34,11 +34,14 @@ class Evidence:
         features (Tensor, optional): Global features (m, D), if rows are
             clouds.
         source (Source, optional): The labelled clouds, on demand.
+        given (Tensor, optional): The labels that are known, (m,), with −1
+            for the others: a user's answers, or the source's files'.
     """
     scores: Tensor
     circle: int = 0
     features: Tensor | None = None
     source: Source | None = None
+    given: Tensor | None = None
 
 
 def _quota(rows: Tensor, ratio: float) -> Tensor:

@@ -1,13 +1,16 @@
 """The hook that pseudo-labels streams, at the start of each circle."""
+import numpy as np
 import torch
 from mmdet3d.registry import HOOKS, TASK_UTILS
 from mmengine.runner import Runner
 
 from ..datasets.streams import Selection
 from .guard import Ruling
+from .model_file import plain
 from .prediction import predict_dataset
 from .pseudo_labels import pseudo_label
 from .ranks import on_rank_zero, unwrap
+from .review import SourceReview
 from .stage_hook import StageHook
 from .stages import SETTLING, Moment
 
@@ -36,11 +39,15 @@ class SelfPacedPseudoLabelHook(StageHook):
         self.circles: list[dict] = []
         self.ruling: Ruling | None = None
         self._selections: dict[str, Selection] = {}
+        # The source's labels after a review; empty if it changed none.
+        self._reviewed: np.ndarray | None = None
         self._saved: dict | None = None
 
     def before_train(self, runner: Runner) -> None:
         if runner.epoch and self._saved:  # Resumed, not merely loaded.
             self.circles = self._saved['circles']
+            if (reviewed := self._saved.get('reviewed')) is not None:
+                self._reviewed = np.array(reviewed, int)
             if saved := self._saved.get('ruling'):
                 self.ruling = Ruling(*saved)
             self._selections = {
@@ -52,6 +59,34 @@ class SelfPacedPseudoLabelHook(StageHook):
 
     def selections(self, runner: Runner,
                    moment: Moment) -> dict[str, Selection]:
+        learnt = runner.epoch or runner.cfg.get('start_from')
+        if moment.stage.review and learnt and not moment.circle_epoch:
+            self._review(runner, moment)
+        return self._pseudo_labels(runner, moment) | (
+            dict(source=Selection(list(self._reviewed)))
+            if self._reviewed is not None and len(self._reviewed) else {})
+
+    def _review(self, runner: Runner, moment: Moment) -> None:
+        pair = runner.train_dataloader.dataset
+        if (self._reviewed is not None and not len(self._reviewed)
+                or 'source' not in self.streams
+                or (given := pair.given('source')) is None):
+            return
+        labels = given
+        if given.min() < 0 or SourceReview.can_vote(torch.from_numpy(given)):
+            self.reseed(runner)
+            labels = np.array(pseudo_label(
+                unwrap(runner.model), pair, 'source',
+                TASK_UTILS.build(moment.stage.review), moment.circle,
+                4 * runner.train_dataloader.batch_size)[0].labels)
+        changed = labels != given
+        self._reviewed = labels if changed.any() else labels[:0]
+        runner.logger.info(
+            f'Source: {(changed & (given < 0)).sum()} labels added, and '
+            f'{(changed & (given >= 0)).sum()} changed.')
+
+    def _pseudo_labels(self, runner: Runner,
+                       moment: Moment) -> dict[str, Selection]:
         pair, stage = runner.train_dataloader.dataset, moment.stage
         served = [stream for stream in sorted(self.streams)
                   if pair.streams[stream].labels == 'selector']
@@ -59,7 +94,8 @@ class SelfPacedPseudoLabelHook(StageHook):
             self.ruling = self._rule(runner, stage.guard, sum(stage.circles))
         if stage.guard and self.ruling and not self.ruling.kept:
             stage.restart = False
-            if sum(stage.circles) < SETTLING:  # It would only be shaken.
+            if sum(stage.circles) < SETTLING and 'answers' not in self.streams:
+                # It would only be shaken.
                 stage.lr = 0
             return {stream: Selection([]) for stream in served}
         if moment.circle_epoch == 0:
@@ -117,7 +153,7 @@ class SelfPacedPseudoLabelHook(StageHook):
         }
         checkpoint['pseudo_labels'] = dict(
             circles=self.circles, selections=selections,
-            ruling=list(self.ruling or ()))
+            ruling=list(self.ruling or ()), reviewed=plain(self._reviewed))
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         self._saved = checkpoint.get('pseudo_labels')

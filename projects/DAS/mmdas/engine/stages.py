@@ -37,6 +37,10 @@ class Stage:
         guard (dict, optional): Config of a ``HarmGuard``. If it rules
             against self-training, the stage runs without its selector's
             streams, in one cosine.
+        review (dict, optional): Config of a selector that may complete and
+            correct the labels of a source of objects, at the start of each
+            circle once the model has learnt something. Its labels hold for
+            the rest of the run; if it changes none, it is not asked again.
         statistics (str, optional): The one stream that updates the batch
             norms' running statistics. By default all do.
         restart (bool): If False, one cosine spans all the circles.
@@ -59,6 +63,7 @@ class Stage:
     batch_size: int | None = None
     after: str | None = None
     guard: dict | None = None
+    review: dict | None = None
 
     @property
     def circles(self) -> list[int]:

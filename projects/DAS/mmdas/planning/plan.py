@@ -23,6 +23,7 @@ class Choices:
     edges: bool | None = None
     ground: bool | None = None
     mix: bool | None = None
+    sensor: str | None = None
 
 
 @dataclass
@@ -42,6 +43,7 @@ class Plan:
         grid (float, optional): The width of a scene's cells, in metres.
         fields (list[str]): What the network gets of them.
         codes (list[int]): What each class is written as.
+        sensor (dict): The preprocessing of a target that is not there yet.
         lines (list[str]): The same in plain sentences.
     """
     source: dict = field(default_factory=dict)
@@ -54,6 +56,7 @@ class Plan:
     grid: float | None = None
     fields: list[str] = field(default_factory=list)
     codes: list[int] = field(default_factory=list)
+    sensor: dict = field(default_factory=dict)
     lines: list[str] = field(default_factory=list)
 
     def settings(self) -> dict:

@@ -45,6 +45,7 @@ class Profile:
         rows = domain.rows[order := fixed_sample(len(domain), len(domain))]
         classes = (domain.task.strata(domain.labels(names))[order] if names
                    else np.zeros(len(rows), int))
+        rows, classes = rows[classes >= 0], classes[classes >= 0]
         turns = np.empty(len(rows), int)
         for label in np.unique(classes):
             turns[classes == label] = range((classes == label).sum())

@@ -20,12 +20,14 @@ from ..datasets.scenes import as_scene, with_fields
 from ..errors import DataError, MMDASError
 from ..ops.terrain import cells_of
 from .plan import Choices, Plan
+from .sources import choices_of
 
 _GRIDS = np.outer(10.0**np.arange(-3, 3), [1, 1.5, 2, 3, 4, 5, 7]).ravel()
 _FILES, _BLOCKS = 5, 12  # The most that are measured of each domain.
 _THINNED = 0.45  # The share of the points that a grid should leave.
 _CELLS_TALL = 60  # Or, if that is coarser, the cells in a scene's height.
-_AGREED = 0.12
+# How far a field's values may differ on like shapes; all run from −1 to 1.
+_AGREED = dict(echo=0.36, intensity=0.12, colour=0.12)
 _FOR_SCENES = ('task', 'grid', 'thin', 'source_up', 'target_up', 'source_unit',
                'target_unit')
 
@@ -155,43 +157,50 @@ def choose_grid(domains: Sequence[list[Cloud]]) -> float:
                 float(_GRIDS[-1]))
 
 
-def scene_grid(source: dict, target: dict, chosen: Choices,
+def scene_grid(sources: list[dict], target: dict | None, chosen: Choices,
                bin_columns: int | None, label_field: str | None
                ) -> float | None:
-    """Give the grid if two domains are scenes, and complete their configs."""
+    """Give the grid if the domains are scenes, and complete their configs."""
     if chosen.task not in (None, 'scenes'):
         return None
-    pair = [domain | ({'unit': unit} if unit else {}) for domain, unit in (
-        (source, chosen.source_unit), (target, chosen.target_unit))]
-    ours = (glimpses if chosen.task or chosen.grid else labelled_scenes)(
-        pair[0], bin_columns, label_field)
-    if not ours and (chosen.task or chosen.grid):
-        raise DataError(f'{source["name"]} has no scene that can be read. '
+    units = [choices_of(chosen, i).source_unit for i in range(len(sources))]
+    domains = [*sources, *filter(None, [target])]
+    configs = [domain | ({'unit': unit} if unit else {}) for domain, unit in
+               zip(domains, [*units, chosen.target_unit], strict=False)]
+    told = bool(chosen.task) or chosen.grid is not None
+    first = (glimpses if told else labelled_scenes)(configs[0], bin_columns,
+                                                    label_field)
+    if told and not first:
+        raise DataError(f'{sources[0]["name"]} has no scene that can be read. '
                         'Check it with `mmdas data check`.')
-    theirs = glimpses(pair[1], bin_columns, label_field)
-    if not ours:
-        if theirs and all(_is_surveyed(x) and is_scene(x) for x in theirs):
-            raise DataError(
-                f'{target["name"]} has scenes, such as {theirs[0].id}, and '
-                f'{source["name"]} has no scenes with labelled points. Give '
-                'such a source, or add --task objects or --task parts.')
+    others = [glimpses(x, bin_columns, label_field) for x in configs[1:]]
+    if not first:
+        for seen in filter(None, others):
+            if all(_is_surveyed(x) and is_scene(x) for x in seen):
+                raise DataError(
+                    f'{seen[0].id} is a scene, and {sources[0]["name"]} has '
+                    'no scenes with labelled points. Give such a source, or '
+                    'add --task objects or --task parts.')
         return None
     if unused := [name for name, value in vars(chosen).items()
                   if value is not None and name not in _FOR_SCENES]:
         raise MMDASError(f'--{unused[0].replace("_", "-")} is for objects, '
                          'and these are scenes. Leave it out.')
-    source.update(pair[0], blocks=256, labelled_first=True)
-    target.update(pair[1])
-    grid = choose_grid([ours]) if chosen.grid is None else chosen.grid
-    for scene in theirs if grid > 0 and len(theirs) > sum(
-            map(is_scene, theirs)) * 2 else ():
-        try:
-            check_scene(scene, grid)
-        except ValueError as error:
-            raise DataError(f'{scene.id}: {error}'.replace(
-                '--unit', '--target-unit') + '.') from None
-    return (choose_grid([ours, theirs]) if theirs and chosen.grid is None else
-            grid)
+    for domain, config in zip(domains, configs, strict=True):
+        domain.update(config)
+    for source in sources:
+        source.update(blocks=256, labelled_first=True)
+    if chosen.grid is not None:
+        return chosen.grid or -1  # The domains refuse what is no length.
+    grid = choose_grid([first])
+    for seen in others:
+        for scene in seen if 2 * sum(map(is_scene, seen)) < len(seen) else ():
+            try:
+                check_scene(scene, grid)
+            except ValueError as error:
+                raise DataError(f'{scene.id}: {error}.'.replace(
+                    '--unit', '--source-unit and --target-unit')) from None
+    return choose_grid([first, *filter(None, others)])
 
 
 def _blocks(domain: Domain) -> list[Cloud]:
@@ -239,59 +248,78 @@ def disagreement(source: list[Cloud], target: list[Cloud], grid: float,
                                     weights=weights)))
 
 
-def class_codes(source: Domain, names: Sequence[str]) -> list[int]:
-    """Give each class its number, or else the source's own code for it: the
+def class_codes(sources: Sequence[Domain], names: Sequence[str]) -> list[int]:
+    """Give each class its number, or else a source's own code for it: the
     first that the class map lists, of those that the source has."""
     codes = [name if name.isdecimal() else next(
-        (old for old, new in source.renames.items() if new == name
-         and old.isdecimal() and old in source.own_classes), '')
+        (old for source in sources for old, new in source.renames.items()
+         if new == name and old.isdecimal() and old in source.own_classes), '')
         for name in names]
     if all(codes) and len(set(map(int, codes))) == len(codes):
         return list(map(int, codes))
     return list(range(1, len(names) + 1))
 
 
-def plan_scenes(source: Domain, target: Domain, names: Sequence[str],
-                thin: bool | None) -> Plan:
-    """Match the density, and choose the fields."""
+def _share_kept(source: Domain, target: Domain) -> float:
     grid = source.preprocessing['grid']
-    ours, theirs = _blocks(source), _blocks(target)
-    keep = _density(theirs, grid) / _density(ours, grid)
+    keep = _density(_blocks(target), grid) / _density(_blocks(source), grid)
     if not 0.12 < keep < 8:
         raise DataError(
             f'On a grid of {grid:g} m, {source.name} and {target.name} differ '
             f'{max(keep, 1 / keep):.0f} times in density, so their units or '
             'up axes may differ. Give --source-unit and --target-unit, '
             '--source-up and --target-up, or a coarser --grid.')
-    keep = 1.0 if keep > 0.85 or thin is False else round(keep, 2)
-    plan = Plan(grid=grid, fields=['above_ground'],
-                codes=class_codes(source, names),
-                source=dict(cropper=dict(keep=keep, lop=0.5, sink=0.3)))
-    units = [' and '.join(x.store.units) or x.preprocessing['unit']
-             for x in (source, target)]
-    plan.lines.append(
-        f'Scenes: the files are thinned on a grid of {grid:g} m, and heights '
-        'are measured from the ground (--task, --grid).')
-    plan.lines.append(
-        f'Units: the source is in {units[0]} and the target in {units[1]}, '
-        f'with {source.preprocessing["up"]} and {target.preprocessing["up"]} '
-        'up (--source-unit, --target-unit, --source-up, --target-up).')
-    if keep < 1:
-        plan.lines.append(f'Density: the source keeps {keep:.0%} of its '
-                          'cells, to be as sparse as the target (--no-thin).')
-    for name in ('echo', 'intensity', 'colour'):
+    return 1.0 if keep > 0.85 else round(keep, 2)
+
+
+def _choose_fields(plan: Plan, sources: Sequence[Domain],
+                   target: Domain) -> None:
+    *ours, theirs = map(_blocks, [*sources, target])
+    for name, limit in _AGREED.items():
         if all(np.mean([name in x.fields for x in blocks]) > 0.5
-               for blocks in (ours, theirs)):
-            limit = _AGREED * (3 if name == 'echo' else 1)
-            agreed = disagreement(ours, theirs, grid, name) < limit
+               for blocks in (*ours, theirs)):
+            agreed = all(disagreement(x, theirs, target.preprocessing['grid'],
+                                      name) < limit for x in ours)
             plan.fields += [name] * agreed
             plan.lines.append(
                 f'{"Returns" if name == "echo" else name.capitalize()}: ' + (
-                    'used, since like shapes have like values in both domains'
+                    'used, since like shapes have like values in both domains.'
                     if agreed else 'not used, since like shapes have other '
-                    'values in the target') + '.')
-    plan.lines.append('Codes: ' + ', '.join(
-        f'{name} is written as {code}' if not i else f'{name} as {code}'
-        for i, (name, code) in enumerate(zip(names, plan.codes, strict=True))
+                    'values in the target.'))
+
+
+def _described(domain: Domain) -> str:
+    unit = ' and '.join(domain.store.units) or domain.preprocessing['unit']
+    return f'is in {unit}, with {domain.preprocessing["up"]} up'
+
+
+def plan_scenes(sources: Sequence[Domain], target: Domain | None,
+                names: Sequence[str], thin: bool | None) -> list[Plan]:
+    """Choose the fields and the codes, and match each source's density."""
+    grid = sources[0].preprocessing['grid']
+    shared = Plan(grid=grid, fields=['above_ground'],
+                  codes=class_codes(sources, names))
+    shared.lines.append(
+        f'Scenes: the files are thinned on a grid of {grid:g} m, and heights '
+        'are measured from the ground (--task, --grid).')
+    if target:
+        shared.lines.append(f'Target: it {_described(target)} (--target-unit, '
+                            '--target-up).')
+        _choose_fields(shared, sources, target)
+    else:
+        shared.sensor.update(up='z', unit='m')
+    shared.lines.append('Codes: ' + ', '.join(
+        f'{name} {code}' for name, code in zip(names, shared.codes, strict=True)
     ) + ' (--class-map).')
-    return plan
+    plans = []
+    for source in sources:
+        keep = _share_kept(source, target) if target else 0.7
+        keep = 1.0 if thin is False else keep
+        plans.append(replace(
+            shared, source=dict(cropper=dict(keep=keep, lop=0.5, sink=0.3)),
+            lines=[*shared.lines,
+                   f'Source: it {_described(source)} (--source-unit, '
+                   '--source-up).',
+                   *[f'Density: the source keeps {keep:.0%} of its cells, as '
+                     'a sparser sensor would (--no-thin).'] * (keep < 1)]))
+    return plans

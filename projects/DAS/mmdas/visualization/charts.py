@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..palette import GREY, class_colours
+from ..palette import class_colours
 from . import colours
 from .predicted import spread
 from .text import short
@@ -65,34 +65,26 @@ def draw_circles(figure: Figure, circles: Sequence[dict],
     axes.set_xlabel('Round')
 
 
-def draw_bars(figure: Figure, after: dict[str, float],
-              before: dict[str, float] | None, label: str) -> None:
-    """Draw a percentage for each class, under its earlier value if any."""
-    figure.set_size_inches(3.8, len(after) * _row_height(len(after)))
+def draw_bars(figure: Figure, values: dict[str, float], label: str) -> None:
+    """Draw a percentage for each class."""
+    figure.set_size_inches(3.8, len(values) * _row_height(len(values)))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 108), xlabel=label,
-                           ylim=(len(after) - 0.5, -0.5))
-    series = [(after, colours.BLUE, 'After self-training')]
-    if before:
-        series.insert(0, (before, GREY, 'Before self-training'))
-    thickness = 0.76 / len(series)
-    for i, (values, colour, name) in enumerate(series):
-        bars = axes.barh(
-            np.arange(len(after)) + (i + 0.5) * thickness - 0.38,
-            [values[key] for key in after], thickness, color=colour,
-            label=name)
-        if len(after) * len(series) <= _MAX_NUMBERED:
-            axes.bar_label(bars, fmt='%.0f', padding=3, size=8)
-    _name_rows(axes, list(after))
+                           ylim=(len(values) - 0.5, -0.5))
+    bars = axes.barh(range(len(values)), [*values.values()],
+                     color=colours.BLUE)
+    if len(values) <= _MAX_NUMBERED:
+        axes.bar_label(bars, fmt='%.0f', padding=3, size=8)
+    _name_rows(axes, list(values))
     axes.grid(axis='x')
-    if before:
-        axes.legend(ncol=2, loc='lower left', bbox_to_anchor=(0, 1))
 
 
 _CURVE_NAMES = {
     'loss': 'total',
     'loss_source': 'source labels',
     'loss_pseudo': 'pseudo-labels',
-    'loss_g2l': 'points against whole (g2l)',
+    'loss_g2l': 'global-to-local contrast',
+    'loss_mixed': 'mixed crops',
+    'loss_answers': 'your answers',
     'loss_rec': 'reconstruction',
     'val/accuracy/top1': 'accuracy',
     'val/accuracy/mean_class': 'mean over classes',

@@ -1,9 +1,9 @@
 """The colours that the page and the pictures share, as RGB from 0 to 1."""
 import numpy as np
 
-from ..palette import rgb
+from ..palette import GREY, rgb
 
-BLUE, ORANGE, INK = rgb('2b6cb0 e8590c 1f2937')
+BLUE, ORANGE, INK, RED = rgb('2b6cb0 e8590c 1f2937 e00000')
 #: From little to much.
 SCALE = rgb('440154 3b528b 21918c 5ec962 e8d21c')
 #: With more classes than this, no legend tells their colours apart.
@@ -26,6 +26,11 @@ def by_height(points: np.ndarray) -> np.ndarray:
 def highlighted(mask: np.ndarray) -> np.ndarray:
     """Colour the points of a mask orange, and the others blue."""
     return np.where(mask[..., None], ORANGE, BLUE)
+
+
+def doubt(confidences: np.ndarray) -> np.ndarray:
+    """Go from grey at full confidence to red at a half."""
+    return GREY + (2 - 2 * confidences[..., None]).clip(0, 1) * (RED - GREY)
 
 
 def css(colour: np.ndarray) -> str:

@@ -32,13 +32,15 @@ def samples(domains: dict[str, Predictions],
             for i, stratum in enumerate(wanted)])
     return Gallery(
         'samples', 'The clouds as the model sees them',
-        'Coloured by height.' + bool(source) * ' Above is the source as '
-        'training shows it, and below the target. If the rows differ in pose '
-        'or in what they show, the plan is wrong.', [
-            Cloud(clouds.points(row), colours.by_height(clouds.points(row)),
-                  caption(clouds, row, name, classes), clouds.name(row))
-            for name, clouds in domains.items() for row in rows[name]
-        ], columns=max(2, len(rows['Target'])))
+        'Coloured by height.' + bool(source) * ' Each target cloud follows a '
+        'source cloud of its class, as training simulates it. If the two '
+        'differ in pose or in what they show, the plan is wrong.', [
+            Cloud(points := clouds.points(rows[name][i]),
+                  colours.by_height(points),
+                  caption(clouds, rows[name][i], name, classes),
+                  clouds.name(rows[name][i]))
+            for i in range(len(rows['Target']))
+            for name, clouds in domains.items()])
 
 
 def _doubtful(target: Predictions, row: int, classes: Sequence[str]) -> Cloud:
@@ -50,9 +52,10 @@ def _doubtful(target: Predictions, row: int, classes: Sequence[str]) -> Cloud:
                      f'{confidence} on average', target.name(row))
     label, truth = scores.argmax(), target.truth[row]
     verdict = ('' if truth < 0 else ' (right)'
-               if truth == label else f' (truly {classes[truth]})')
+               if truth == label else f', labelled {classes[truth]}')
     return Cloud(points, colours.by_height(points),
-                 f'{classes[label]} {confidence}{verdict}', target.name(row))
+                 f'Predicted {classes[label]}, {confidence}{verdict}',
+                 target.name(row))
 
 
 def least_confident(target: Predictions, classes: Sequence[str]) -> Gallery:
@@ -66,21 +69,36 @@ def least_confident(target: Predictions, classes: Sequence[str]) -> Gallery:
         part_legend(classes) if target.task.labels_points else [])
 
 
+def called_unknown(target: Predictions, classes: Sequence[str]) -> Gallery:
+    """Count and show the clouds that an open-set model put in no class."""
+    rows = np.flatnonzero(target.labels == len(classes) - 1)
+    return Gallery(
+        'unknown', 'Called unknown',
+        f'{len(rows):,} of {len(target):,} target clouds were put in none of '
+        "the source's classes." + ' The table has them all.' * (len(rows) > 12),
+        [_doubtful(target, row, classes)
+         for row in rows[spread(len(rows), 12)]])
+
+
 def labelled_points(after: Predictions, before: Predictions | None,
                     classes: Sequence[str]) -> list[Gallery]:
     """Show the true parts of a few clouds beside the predicted ones, if the
     task has parts."""
     if not after.task.labels_points:
         return []
-    views = {'Truth': after.truth} if (after.truth >= 0).any() else {}
+    views = {'Labels': after.truth} if (after.truth >= 0).any() else {}
     if before:
         views['Before self-training'] = before.labels
     views['After self-training' if before else 'Prediction'] = after.labels
-    palette = class_colours(len(classes))
+    palette, legend = class_colours(len(classes)), part_legend(classes)
+    rows = example_rows(after, 4)
+    painted = {title: palette[x[rows]] for title, x in views.items()}
+    if 'Labels' in views:
+        wrong = (after.truth != after.labels) & (after.truth >= 0)
+        painted['Wrong points'] = colours.doubt(1.0 - wrong[rows])
+        legend.append(('wrong', colours.RED))
     return [Gallery(
         'parts', 'Parts', 'Target clouds, each point coloured by its part.', [
-            Cloud(after.points(row), palette[labels[row]], title,
-                  after.name(row))
-            for row in example_rows(after, 12 // len(views))
-            for title, labels in views.items()
-        ], part_legend(classes), views=len(views))]
+            Cloud(after.points(row), rgb[i], title, after.name(row))
+            for i, row in enumerate(rows) for title, rgb in painted.items()
+        ], legend, 6 if len(painted) == 3 else 4, len(painted))]

@@ -3,12 +3,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
 from ..engine.prediction import Predictions
 from . import charts, colours
 from .feature_map import draw_feature_maps
 from .render import Drawing
+from .sections import Bars, Confusions, by_class
 
 
 @dataclass
@@ -20,48 +19,24 @@ class Chart:
         title (str): Its heading.
         text (str): How to read it.
         drawing (Drawing): Draws it.
-        half (bool): Whether half of the page's width is enough.
     """
     name: str
     title: str
     text: str
     drawing: Drawing
-    half: bool = False
 
 
-def _shares(target: Predictions, classes: Sequence[str]) -> dict[str, float]:
-    counts = np.bincount(target.labels.ravel(), minlength=len(classes))
-    return dict(zip(classes, 100 * counts / counts.sum(), strict=True))
-
-
-def class_charts(after: Predictions, before: Predictions | None,
-                 classes: Sequence[str]) -> list[Chart]:
-    """Chart the errors by class or, without labels, the answers."""
-    things = after.task.things
-    if (after.truth < 0).all():
-        return [Chart(
-            'predicted_classes', 'Predicted classes',
-            f'The share of the target {things} given to each class. Compare '
-            'it with what you know of your data: a class that takes nearly '
-            'all, or none, is a sign that adaptation went wrong.',
-            partial(charts.draw_bars, after=_shares(after, classes),
-                    before=_shares(before, classes) if before else None,
-                    label=f'Share of the {things} (%)'))]
-    scored = after.scored()
-    half = len(classes) <= 30
+def class_charts(target: Predictions, classes: Sequence[str]) -> list[Chart]:
+    """Draw what the report shows by class, for picture files."""
+    bars, *rest = by_class(target.scored(), None, target.labels, classes,
+                           target.task.things)
+    assert isinstance(bars, Bars)
     return [
-        Chart('per_class', 'Accuracy by class',
-              f"The share of each class's target {things} that the model "
-              'names rightly.',
-              partial(charts.draw_bars, after=scored['per_class'],
-                      before=before.scored()['per_class'] if before else None,
-                      label='Accuracy (%)'), half),
-        Chart('confusion_matrix', 'What is mistaken for what',
-              f'Target {things}, by true and predicted class. Everything off '
-              'the diagonal is an error.',
-              partial(charts.draw_confusion, classes=classes,
-                      counts=np.array(scored['confusion_matrix'])), half)
-    ]
+        Chart(bars.name, bars.title, bars.text, partial(
+            charts.draw_bars, values=bars.after, label=f'{bars.title} (%)')),
+        *(Chart('confusion_matrix', 'What is mistaken for what', '', partial(
+            charts.draw_confusion, classes=classes, counts=x.counts))
+          for x in rest if isinstance(x, Confusions))]
 
 
 def feature_chart(panels: dict[str, dict[str, Predictions]],

@@ -1,4 +1,5 @@
 """Coloured clouds in a grid, ready for the page's viewer or for a picture."""
+import base64
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +9,21 @@ from .predicted import spread
 MAX_POINTS = 1024
 #: Where the camera starts, in radians.
 HEADING, ELEVATION = 0.6, 0.35
+
+
+def packed(values: np.ndarray, kind: str = 'u1') -> str:
+    """Encode values from 0 to 1 for a page, as whole numbers in base64."""
+    top = np.iinfo(kind).max
+    data = (top * np.nan_to_num(values).clip(0, 1)).round().astype(kind)
+    return base64.b64encode(data.tobytes()).decode()
+
+
+def packed_points(points: np.ndarray, fit: bool = True) -> str:
+    """Encode points (N, 3) that are in the unit ball, or ``fit`` them in."""
+    if fit:
+        points = points - (points.min(0) + points.max(0)) / 2
+        points = points / (np.linalg.norm(points, axis=1).max() or 1)
+    return packed((points + 1) / 2, '<u2')
 
 
 @dataclass
@@ -39,6 +55,7 @@ class Gallery:
         columns (int): Cells per row.
         views (int): So many cells in a row show the same shape, and share
             its position and scale.
+        most (int): The most points that are drawn of a cloud.
     """
     name: str
     title: str
@@ -47,6 +64,7 @@ class Gallery:
     legend: list[tuple[str, np.ndarray]] = field(default_factory=list)
     columns: int = 6
     views: int = 1
+    most: int = MAX_POINTS
 
     def framed(self) -> list[tuple[Cloud, float]]:
         """Give each cloud, thinned and within the unit ball, with the height
@@ -59,7 +77,7 @@ class Gallery:
             centre = (low + high) / 2
             radius = np.linalg.norm(shape - centre, axis=1).max() or 1
             for cloud in group:
-                shown = spread(len(cloud.points), MAX_POINTS)
+                shown = spread(len(cloud.points), self.most)
                 cells.append((
                     Cloud((cloud.points[shown] - centre) / radius,
                           cloud.colours[shown], cloud.title, cloud.note),

@@ -65,7 +65,7 @@ class CloudVisualizationHook(Hook):
 
         model, domains = unwrap(runner.model), dict(Target=target)
         classes = runner.test_dataloader.dataset.metainfo['classes']
-        figures = [*class_charts(target, None, classes),
+        figures = [*class_charts(target, classes),
                    feature_chart({'Features (t-SNE)': domains}, classes),
                    examples.least_confident(target, classes),
                    *examples.labelled_points(target, None, classes)]

@@ -22,9 +22,11 @@ def caption(clouds: Predictions, row: int, domain: str,
     if clouds.task.labels_points:
         return domain
     truth, answer = clouds.truth[row], clouds.labels[row]
-    said = [classes[truth]] if truth >= 0 else []
-    said += [f'called {classes[answer]}'] * int(answer != truth)
-    return f'{domain}: {", ".join(said)}'
+    if domain == 'Source':
+        return f'Source: {classes[truth]}'
+    return f'{domain}: predicted {classes[answer]}' + (
+        '' if truth < 0 else ' (right)' if truth == answer else
+        f', labelled {classes[truth]}')
 
 
 def example_rows(clouds: Predictions, count: int) -> np.ndarray:

@@ -10,7 +10,7 @@ from mmengine.config import Config
 from ...engine import build_config
 from ...engine.config_files import CONFIGS, read_config
 from ...errors import MMDASError
-from ..pairs import pair_config
+from ..pairs import listed, pair_config
 
 # The options of `mmdas adapt` that a pair with a config of its own takes too.
 _NETWORK = ('points', 'backbone', 'init', 'device')
@@ -32,7 +32,8 @@ class Plan:
         pairs (dict): By column title: a ``config`` file, or the arguments of
             ``pair_config``; either with any ``epochs`` of its own.
         rows (dict): By row title: its ``method`` (by default the title) and,
-            optionally, its own ``seeds`` and config ``options``.
+            optionally, its own ``seeds``, config ``options``, and arguments
+            of ``pair_config``: ``adapt`` for all pairs, and ``by_pair``.
         seeds (Sequence[int]): The seeds of the other rows.
         published (dict): By row title, a paper's figure for each pair.
         departures (dict): By row title, how our method differs from it.
@@ -57,8 +58,10 @@ class Plan:
                epochs: int | None, cfg_options: dict) -> Config:
         """Build the config of one run."""
         row, pair = self.rows[cell.row], dict(self.pairs[cell.pair])
+        pair |= row.get('adapt', {}) | row.get('by_pair', {}).get(cell.pair, {})
         shared: dict = dict(
-            method=row.get('method', cell.row), preset=preset,
+            method=pair.pop('method', row.get('method', cell.row)),
+            preset=preset,
             epochs=pair.pop('epochs', epochs), seed=cell.seed,
             cfg_options=cfg_options | row.get('options', {}))
         if 'config' in pair:
@@ -70,7 +73,10 @@ class Plan:
             return build_config(path if path.is_file() else CONFIGS / path,
                                 data_root=data_root, **pair, **shared)
         for domain in ('source', 'target'):
-            pair[domain] = Path(data_root or '', pair[domain])
+            paths = [Path(data_root or '', x) for x in listed(pair[domain])]
+            pair[domain] = paths if paths[1:] else paths[0]
+        if 'answers' in pair:
+            pair['answers'] = Path(data_root or '', pair['answers'])
         if isinstance(pair.get('class_map'), str) and (
                 shipped := CONFIGS / '_plans_' / pair['class_map']).is_file(
                 ) and not Path(pair['class_map']).exists():
