@@ -68,3 +68,11 @@ def test_it_runs_where_neither_the_install_nor_the_home_is_writable(tmp_path):
         'mmdas.ops.argmax_points(torch.eye(2)[None]).tolist())', cwd=tmp_path,
         HOME=str(home), XDG_CACHE_HOME=str(home), NUMBA_CACHE_DIR='')
     assert f'{package / "__init__.py"} [[0, 1]]' in done.stdout
+
+
+def test_every_package_goes_into_the_wheel():
+    source = ROOT / 'projects/DAS'
+    found = {'.'.join(path.parent.relative_to(source).parts)
+             for path in source.rglob('__init__.py')}
+    assert found | {'mmdas.configs'} == set(
+        SETUP['options']['packages'].split())

@@ -122,3 +122,13 @@ Models:
   Config: configs/dasplus/pointsegda_scape2mit.py
   Metadata:
     Training Data: PointSegDA
+- Name: das-plus_sweeps_synlidar-to-semantickitti
+  In Collection: DAS+
+  Config: configs/dasplus/sweeps_synlidar-to-semantickitti.py
+  Metadata:
+    Training Data: SynLiDAR
+- Name: das-plus_sweeps_semantickitti-to-nuscenes
+  In Collection: DAS+
+  Config: configs/dasplus/sweeps_semantickitti-to-nuscenes.py
+  Metadata:
+    Training Data: SemanticKITTI

@@ -7,9 +7,9 @@ import torch
 from mmengine.device import utils
 
 from mmdas import apis
-from mmdas.apis.pairs import pair_config
 from mmdas.apis.compare import make_plan, records
 from mmdas.apis.compare.plan import Cell
+from mmdas.apis.pairs import pair_config
 from mmdas.engine import build_config, build_runner
 from mmdas.engine.config_files import CONFIGS
 from mmdas.errors import MMDASError

@@ -11,6 +11,7 @@ from plyfile import PlyData
 
 from mmdas import apis
 from mmdas.apis.estimate import Estimate
+from mmdas.apis.outcomes import CloudOutcome
 from mmdas.apis.verdict import verdict
 from mmdas.datasets.synthetic import CLASSES
 from mmdas.tasks.objects import ObjectTask
@@ -134,9 +135,12 @@ def test_the_verdict_allows_for_chance(before, after, labelled, words):
     result = dict(method='os-das-plus', estimated_accuracy=50,
                   circles=[dict(counts=[90, 10 * labelled])],
                   metrics={'accuracy/top1': after} if labelled else {})
-    said = verdict(result, Estimate(dict(source=0.5, confidence=0.9)), *(
+    outcome = CloudOutcome.__new__(CloudOutcome)
+    outcome.after, outcome.before = (
         Answers(truth=truth, labels=(np.arange(100) >= right).astype(int))
-        for right in (after, before)))
+        for right in (after, before))
+    said = verdict(result, Estimate(dict(source=0.5, confidence=0.9)),
+                   outcome.change())
     assert words in said and ('neglect=1' in said) != labelled
     poor = after < 70 or not labelled
     assert ('Do not rely' in said) == ('more --epochs' in said) == poor

@@ -4,9 +4,9 @@ import torch
 from mmdet3d.registry import MODELS
 from mmengine.config import Config
 
-from mmdas.apis.pairs import pair_config
 from mmdas.apis.compare import make_plan
 from mmdas.apis.compare.plan import Cell
+from mmdas.apis.pairs import pair_config
 from mmdas.engine import build_config
 from mmdas.engine.config_files import CONFIGS
 from mmdas.engine.stages import parse_stages, timeline

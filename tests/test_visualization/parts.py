@@ -47,8 +47,8 @@ def words(markup):
 
 def clouds(markup):
     """Give each canvas's points (N, 3) and colours (N, 3)."""
-    tables = [
-        np.frombuffer(base64.b64decode(data), np.uint8).reshape(-1, 6) / 255
-        for data in re.findall('data-points="(.*?)"', markup)
-    ]
-    return [(2 * table[:, :3] - 1, table[:, 3:]) for table in tables]
+    return [
+        (np.frombuffer(base64.b64decode(xyz), '<u2').reshape(-1, 3) / 32767.5 -
+         1, np.frombuffer(base64.b64decode(rgb), 'u1').reshape(-1, 3) / 255)
+        for xyz, rgb in re.findall('data-points="(.*?)" data-colours="(.*?)"',
+                                   markup)]

@@ -37,8 +37,9 @@ def test_least_confident_come_first(write_domain):
         predicted(target, [[.9, .1], [.3, .7], [.4, .6]]), ['a', 'b'])
 
     assert [(cloud.title, cloud.note) for cloud in gallery.clouds] == [
-        ('b 60% (right)', 'scans.h5[2]'), ('b 70% (truly a)', 'scans.h5[1]'),
-        ('a 90% (right)', 'scans.h5[0]')]
+        ('Predicted b, 60% (right)', 'scans.h5[2]'),
+        ('Predicted b, 70%, labelled a', 'scans.h5[1]'),
+        ('Predicted a, 90% (right)', 'scans.h5[0]')]
 
 
 def test_examples_cover_rare_classes(write_domain):

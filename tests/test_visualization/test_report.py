@@ -1,4 +1,5 @@
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -29,15 +30,17 @@ def report(tmp_path):
         result = dict(
             after.scored(), **after.dataset.metainfo,
             metrics_before=before and before.scored()['metrics'],
-            verdict='Self-training helped.',
+            confidence=100 * after.confidence.mean(), verdict='Self-training helped.',
             method='das', preset='small', seed=0, epochs=2, processes=1,
             domains=dict(source=source and '/data/cad', target='/data/scans'),
             clouds=dict(source=6, target=6, predicted=len(after.indices)),
             device='CPU', versions=dict(torch='2'), wall_time=90, circles=[],
             curves={})
         path = tmp_path / 'report.html'
-        write_run_report(path, result | more, model, earlier, source, after,
-                         before)
+        write_run_report(path, result | more, model, earlier,
+                         [source] if source else [],
+                         SimpleNamespace(after=after, before=before,
+                                         every=[after]))
         return path.read_text(encoding='utf-8')
 
     return write
@@ -60,21 +63,20 @@ def test_page_shows_a_labelled_run(write_domain, report):
     assert 'cad → scans' in text
     assert 'Accuracy 83.3 % +33.3 from 50.0% before self-training' in text
     assert 'Self-training helped.' in text and 'Size: <used>.' in text
-    shown = re.findall(r'(Source|Target): (\w+)(, called \w+)?<',
-                       section(page, 'samples'))
-    assert [x[1] for x in shown[:6]] == [x[1] for x in shown[6:]]
-    assert [x for x in shown[6:] if x[2]] == [
-        ('Target', 'bed', ', called chair')]
+    shown = re.findall('<span>(.*?)<', section(page, 'samples'))
+    assert set(zip(shown[::2], shown[1::2], strict=True)) == {
+        ('Source: bed', 'Target: predicted chair, labelled bed'),
+        *((f'Source: {x}', f'Target: predicted {x} (right)') for x in CLASSES)}
     assert 'Estimated accuracy 61.3 %' in text
     assert 'Warning. Few clouds were chosen.' in text
-    assert '25 100 100 75 100 100' in words(section(page, 'per_class'))
-    assert words(section(page, 'confusion_matrix')).endswith('3 1 1 1')
+    assert 'bed 75% 25% chair 100% 100%' in words(section(page, 'per_class'))
+    assert words(section(page, 'confusion_matrix')).endswith(
+        'bed 3 1 chair 1 lamp 1')
     circles = words(section(page, 'pseudo_labels'))
     assert '58 in the first, 67 in the last' in circles
     assert circles.endswith('41 43 5 17 19')
     assert 'mean IoU' in words(section(page, 'curves'))
-    assert 'Before self-training After self-training Source Target' in words(
-        section(page, 'tsne'))
+    assert 'Before After Source Target' in words(section(page, 'tsne'))
     assert not re.search(r'(src|href)="(?!#|data:)|url\((?!#)', page)
 
     # The neck chooses with the backbone that it was trained with.
@@ -92,8 +94,9 @@ def test_page_without_labels_or_source(write_domain, report):
 
     assert 'accuracy cannot be measured' in words(page)
     assert 'Confidence 80.0 %' in words(page)
-    assert words(section(page, 'predicted_classes')).endswith('25 0 75')
-    assert 'Target: called lamp' in words(section(page, 'samples'))
+    assert words(section(page, 'predicted_classes')).endswith(
+        'bed 25% chair 0% lamp 75%')
+    assert 'Target: predicted lamp' in words(section(page, 'samples'))
     assert 'confusion_matrix' not in page
     assert 'before self-training' not in page
 
@@ -105,7 +108,7 @@ def test_names_stay_text(write_domain, report):
     page = report(tiny_model(3), outcome(target, [0, 1, 1]),
                   warnings=['<u>\udcff</u>'])
 
-    assert page.count('</script>') == 1
+    assert page.count('</script>') == 2
     assert not re.search('<b x|<u>|<i>с', page)
     for chart in ('per_class', 'confusion_matrix', 'tsne', 'kept_points'):
         assert all(name in words(section(page, chart)) for name in names)
@@ -125,7 +128,9 @@ def test_parts_show_truth_before_and_after(write_domain, report):
         np.testing.assert_allclose(rgb, class_colours(3)[labels])
         given = target.domain.points(0)
         assert np.corrcoef(points[:, 0], given[:, 0])[0, 1] > 0.999
-    assert 'Mean IoU' in words(page)
+    wrong = np.isclose(clouds(section(page, 'parts'))[3][1], colours.RED)
+    assert (wrong.all(1) == (target.labels[0] != 2)).all()
+    assert 'lamp 33% 0%' in words(section(page, 'per_class'))
 
 
 class Illustrated(Objective):
@@ -158,5 +163,5 @@ def test_a_hundred_classes_stay_small(write_domain, report):
     page = report(tiny_model(100), outcome(target, labels),
                   circles=[dict(epoch=1, counts=[3] * 100)] * 10)
 
-    assert len(page) < 1e6
+    assert len(page) < 1.5e6
     assert all(name in words(section(page, 'per_class')) for name in names)

@@ -137,7 +137,7 @@ def adapt(args: Namespace) -> None:
         if not name.startswith('target_') and options.pop(name) is not None:
             raise MMDASError(f'With --from, the model settles '
                              f'--{name.replace("_", "-")}. Leave it out.')
-    _announce(apis.adapt_model(model, target, **options))
+    _announce(apis.adapt_model(model, str(target), **options))
 
 
 def ask(args: Namespace) -> None:

@@ -35,7 +35,8 @@ _WEIGHT, _RATE = 0.5, 1e-3
 
 def recipe(cfg: Config) -> str:
     """Hash all that decides a run's weights, to know it again."""
-    run = resumable(identity(cfg, DATASETS.build(cfg.train_dataloader.dataset)))
+    run = resumable(identity(cfg,
+                             DATASETS.build(cfg.train_dataloader.dataset)))
     text = json.dumps(run, sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
@@ -64,7 +65,8 @@ def _earlier_run(cfg: Config, tables: Sequence[str | Path],
     for run in [*asking, *others]:
         with suppress(OSError, ValueError, TypeError, KeyError):
             result = json.loads((run / 'result.json').read_bytes())
-            if (result['recipe'] == cfg.recipe and (run / 'model.pth').is_file()
+            if (result['recipe'] == cfg.recipe
+                    and (run / 'model.pth').is_file()
                     and (run in asking or 'answers' not in result['clouds'])
                     and not (near and near.resolve() == run.resolve())):
                 return run
@@ -160,9 +162,11 @@ def with_answers(cfg: Config, paths: Sequence[str | Path],
     regions, names = target.task.labels_points, cloud_names(target.domain)
     tables = [x for x in paths if Path(x).suffix.lower() in (
         '.csv', '.tsv', '.xlsx', '.xls') or not regions]
-    earlier = None if cfg.get('start_from') else _earlier_run(cfg, tables, near)
+    earlier = None if cfg.get('start_from') else _earlier_run(
+        cfg, tables, near)
     classes, open_set = list(cfg.class_names), cfg.open_set
-    inherited = answers_of(read_config(earlier / 'config.py')) if earlier else []
+    inherited = answers_of(read_config(earlier /
+                                       'config.py')) if earlier else []
     given = {}
     for where, rows in [(earlier, inherited), *(
             (table, read_answers(table, names, regions)) for table in tables)]:
@@ -172,7 +176,7 @@ def with_answers(cfg: Config, paths: Sequence[str | Path],
         for answer in rows:
             label = '' if regions and answer.label == UNKNOWN else _class_of(
                 answer.label, classes, open_set, known_only, str(where))
-            given[answer.file, *answer.place] = answer._replace(label=label)
+            given[(answer.file, *answer.place)] = answer._replace(label=label)
     answers = list(given.values())
     teaching = [x for x in answers if x.label and not x.check]
     unscored, domains = list(teaching), {}
@@ -181,7 +185,7 @@ def with_answers(cfg: Config, paths: Sequence[str | Path],
         domains['answered'] = dict(own, answers=list(map(list, teaching)),
                                    split=_split_with(cfg, teaching))
     for i, path in enumerate(x for x in paths if x not in tables):
-        options = dict(name=os.path.abspath(path), split='all')
+        options: dict = dict(name=os.path.abspath(path), split='all')
         options |= dict(labelled_first=True) if target.task.tiled else {}
         files = target_of(cfg, 'all', **options).domain
         if not (found := present_classes(files)):
@@ -203,14 +207,17 @@ def with_answers(cfg: Config, paths: Sequence[str | Path],
     alone = bool(earlier or cfg.get('start_from'))
     if domains or alone:
         _add_stage(cfg, bool(domains), alone)
-    lines = [f'Answers: {len(teaching)} train, and '
-             f'{sum(x.check for x in answers)} check the model.'] * bool(tables)
+    lines = [
+        f'Answers: {len(teaching)} train, and '
+        f'{sum(x.check for x in answers)} check the model.'
+    ] * bool(tables)
     if earlier:
         cfg.start_from = os.path.abspath(earlier / 'model.pth')
         lines.append(f'The run continues from {earlier}.')
     cfg.setdefault('decisions', dict(lines=[]))['lines'] += lines
     cfg.train_cfg.max_epochs = 0
-    return build_config(cfg, cfg_options=dict(domains=domains) if domains else {})
+    return build_config(cfg,
+                        cfg_options=dict(domains=domains) if domains else {})
 
 
 def check_answers(model: Any, cfg: Config) -> dict | None:
@@ -224,9 +231,10 @@ def check_answers(model: Any, cfg: Config) -> dict | None:
     for index, answer, rows in locate(dataset.domain, answers):
         own = scores[index]
         if answer.place:
-            own = dataset.task.carry(own.argmax(1), dataset.domain, index, rows)
+            own = dataset.task.carry(own.argmax(1), dataset.domain, index,
+                                     rows)
         said = np.bincount(own).argmax() if answer.place else own.argmax()
-        hits[answer.file, *answer.place] = classes[said] == answer.label
+        hits[(answer.file, *answer.place)] = classes[said] == answer.label
     right = sum(hits.values())
     return dict(count=len(hits), accuracy=100 * right / len(hits), interval=[
         100 * x for x in binomtest(right, len(hits)).proportion_ci(

@@ -126,7 +126,8 @@ def ask(run: str | Path, count: int = 30, out: str | Path = 'ask.csv',
     domain, regions = target.domain, model.task.labels_points
     answers = answers_of(cfg)
     for table in numbered_names(out):
-        if is_replaceable(table) and is_replaceable(table.with_suffix('.html')):
+        if is_replaceable(table) and is_replaceable(
+                table.with_suffix('.html')):
             break
         if table.is_file():
             answers += read_answers(
@@ -150,7 +151,9 @@ def ask(run: str | Path, count: int = 30, out: str | Path = 'ask.csv',
             domain.store.column('xyz', domain.rows[cloud])[row], radius)
           if regions else ()), *[CHECK] * check]
         for cloud, row, scores, _ in zip(*found, strict=True)]
-    columns = ['file', 'suggested', 'label', *PLACE * regions, *['use'] * check]
+    columns = [
+        'file', 'suggested', 'label', *PLACE * regions, *['use'] * check
+    ]
     write_table(table, columns, map(tuple, lines))
     with atomic(asked_of(table)) as record:
         record.write_bytes(os.fsencode(os.path.abspath(run)))

@@ -22,7 +22,8 @@ class Doubt(NamedTuple):
     cloud: int
 
 
-def find_doubts(model: TaskModel, pair: Any, cfg: Config) -> list[Doubt] | None:
+def find_doubts(model: TaskModel, pair: Any,
+                cfg: Config) -> list[Doubt] | None:
     """Give the doubts, the gravest first, or None if the run cannot tell.
 
     Every rank must call this.

@@ -215,7 +215,8 @@ class CloudInferencer:
 
     def _scene(self, cloud: Cloud, min_confidence: float,
                check: MismatchCheck | None) -> dict:
-        scene = as_scene(cloud, *map(self.settings.get, ('grid', 'up', 'unit')))
+        scene = as_scene(cloud, *map(self.settings.get,
+                                     ('grid', 'up', 'unit')))
         return dict(self.label_scene(scene, min_confidence, scores=True),
                     points=as_rows(cloud.xyz), unknown=False)
 

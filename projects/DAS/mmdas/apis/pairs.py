@@ -136,7 +136,8 @@ def pair_config(source: Paths,
         data = _data_config(ours[0], dict(ours[0]) if unseen else theirs[0],
                             task.name, names, bool(known), only=classes,
                             **options)
-        data.train_dataloader.dataset.update(dict(domains=more) if more else {})
+        data.train_dataloader.dataset.update(
+            dict(domains=more) if more else {})
         return build_config(data, method, preset, **settings)
 
     grid = None if labels else scene_grid(
@@ -167,14 +168,14 @@ def pair_config(source: Paths,
     for domain in targets.values() if classes else ():
         domain.keep_classes(classes or ())
     plans = _plans(sources, targets['train'], names, chosen, unseen)
-    for domain, own in zip(ours, plans, strict=True):
-        domain.update(own.source, **dict(scanner=own.scanner)
+    for config, own in zip(ours, plans, strict=True):
+        config.update(own.source, **dict(scanner=own.scanner)
                       if own.scanner else {})
     plan = _told(plans, ours)
     if (plan.points or 0) >= wanted.num_points:
         plan.points = None
-    for domain in theirs:
-        domain.update(plan.target | plan.sensor)
+    for config in theirs:
+        config.update(plan.target | plan.sensor)
     options |= {key: value for key in ('size', 'codes')
                 if (value := getattr(plan, key))}
     settings['plan'] = plan.settings()
@@ -192,7 +193,8 @@ def pair_config(source: Paths,
 def _refuse_misfits(chosen: Choices, sources: int, unseen: bool,
                     about_target: object) -> None:
     if chosen.task not in (None, *_TASKS):
-        raise MMDASError(f'--task {chosen.task} must be one of {list(_TASKS)}.')
+        raise MMDASError(
+            f'--task {chosen.task} must be one of {list(_TASKS)}.')
     if unseen and about_target:
         raise MMDASError('--answers and --known are about a target. Give one, '
                          'or leave them out.')
@@ -251,7 +253,8 @@ def model_config(model: str | Path,
                          skip_bad=skip_bad)
     label_domains([], [domain], None, label_field, class_map,
                   num_points=settings['num_points'],
-                  bin_columns=options['bin_columns'], grid=settings.get('grid'))
+                  bin_columns=options['bin_columns'],
+                  grid=settings.get('grid'))
     load_checked([(domain, ('train', 'val', 'test'))], **options, **{
         key: value for key, value in settings.items()
         if key not in (*domain, *options)})

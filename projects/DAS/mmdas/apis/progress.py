@@ -26,7 +26,9 @@ def once(work: Callable[[], Outcome], job: object, path: Path,
     record = places[0].parent / RECEIPTS / f'{places[0].name}.done'
 
     def state() -> str:
-        return ascii([__version__, job, str(path), *map(stamp, [path, *places])])
+        return ascii(
+            [__version__, job,
+             str(path), *map(stamp, [path, *places])])
 
     with suppress(OSError, ValueError):
         was, outcome = json.loads(record.read_bytes())

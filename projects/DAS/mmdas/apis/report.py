@@ -50,7 +50,8 @@ def _doubted(doubts: Sequence[Doubt]) -> Gallery:
             Cloud(points := dataset.domain.dense(cloud).xyz,
                   colours.by_height(points),
                   f'Labelled {label}, looks like {suggested}', file)
-            for (file, label, suggested, _), dataset, cloud in doubts[:_DOUBTS]])
+            for (file, label, suggested, _), dataset, cloud in doubts[:_DOUBTS]
+        ])
 
 
 def _of_clouds(result: dict, model: TaskModel, earlier: TaskModel | None,
@@ -97,11 +98,14 @@ def write_run_report(path: Path, result: dict, model: TaskModel,
     from ..visualization.figures import training_charts
 
     classes, things = result['classes'], model.task.things
+    folded: list
     if model.task.tiled:
-        after, before, *_ = *outcome.scores(), None
+        after, before = (outcome.scores() + [None])[:2]
         shown, folded = [
-            *sections.by_class(after, before, outcome.answers, classes, things),
-            *sections.scene_sections(outcome.views, classes)], []
+            *sections.by_class(after, before, outcome.answers, classes,
+                               things),
+            *sections.scene_sections(outcome.views, classes)
+        ], []
     else:
         shown, folded = _of_clouds(result, model, earlier, sources, outcome,
                                    doubts)

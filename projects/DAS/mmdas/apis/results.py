@@ -52,7 +52,8 @@ def _model_before_last_stage(runner: Runner) -> TaskModel | None:
     # Rank 0 alone is sure to see the file.
     model, meta = on_rank_zero(lambda: load_model(path) if path and Path(
         path).exists() else (None, {}))
-    if not model or meta['dataset_meta']['classes'] != pair.metainfo['classes']:
+    classes = pair.metainfo['classes']
+    if not model or meta['dataset_meta']['classes'] != classes:
         return None
     return model.to(unwrap(runner.model).data_preprocessor.device)
 
@@ -123,6 +124,9 @@ def finish(runner: Runner) -> dict:
     pair = runner.train_dataloader.dataset
     target = runner.test_dataloader.dataset
     earlier = _model_before_last_stage(runner)
+    doubts = find_doubts(model, pair, runner.cfg)
+    for doubt in doubts or ():  # They would be counted against the model.
+        doubt.dataset.labels[doubt.cloud] = -1
     found, temperature = on_rank_zero(lambda: _judge(runner, earlier))
     if pair.sensor:
         found = Estimate(found.signs, 'no target cloud was seen')
@@ -134,7 +138,6 @@ def finish(runner: Runner) -> dict:
                                    model.task.things),
         checked=check_answers(model, runner.cfg),
         **_circumstances(runner)))
-    doubts = find_doubts(model, pair, runner.cfg)
     result['doubted'] = None if doubts is None else len(doubts)
     result['verdict'] = verdict(result, found, outcome.change())
     if runner.rank == 0:

@@ -23,7 +23,8 @@ class _Sample:
         self.dataset, self.indices = dataset, indices[:_BLOCKS]
         rng, self.rows = np.random.default_rng(0), []
         for i in self.indices:
-            counts = dataset.domain.dense(i).fields['count'][:, 0].astype(float)
+            counts = dataset.domain.dense(i).fields['count'][:,
+                                                             0].astype(float)
             self.rows.append(rng.choice(len(counts), _POINTS,
                                         p=counts / counts.sum()))
 

@@ -39,7 +39,7 @@ class SceneOutcome:
         self.classes, self.temperature = target.classes, temperature
         self.grid = target.domain.preprocessing['grid']
         self._models = [model, *filter(None, [earlier])]
-        files = [(target, i, True) for i in range(len(target))]
+        files: list = [(target, i, True) for i in range(len(target))]
         files += [(rest, i, False) for rest, indices in target.other_splits()
                   for i in indices]
         self._size = _SAMPLED // len(target) + 1

@@ -88,9 +88,10 @@ def _trust(result: dict, estimate: Estimate) -> list[str]:
         said.append(f"The target's labels measure {measured:.0f}%, which is "
                     'the figure to go by.')
     if checked := result.get('checked'):
-        said.append('Your {count} random answers put the accuracy at '
-                    '{accuracy:.0f}%: with 95% confidence, from {interval[0]:.0f} '
-                    'to {interval[1]:.0f}%.'.format(**checked))
+        said.append(
+            'Your {count} random answers put the accuracy at '
+            '{accuracy:.0f}%: with 95% confidence, from {interval[0]:.0f} '
+            'to {interval[1]:.0f}%.'.format(**checked))
     accuracy = (measured if measured is not None else
                 checked['accuracy'] if checked else guessed)
     scenes = result.get('task') == SCENES.name
@@ -135,7 +136,10 @@ def verdict(result: dict, estimate: Estimate, change: Change | None) -> str:
         estimate (Estimate): What is known without labels.
         change (Change, optional): What self-training did.
     """
-    return ' '.join([_adaptation(result, change), *_unknowns(result),
-                     *_trust(result, estimate),
-                     *[f"{result.get('doubted')} of the source's labels seem "
-                       'wrong; see doubts.csv.'] * bool(result.get('doubted'))])
+    return ' '.join([
+        _adaptation(result, change), *_unknowns(result),
+        *_trust(result, estimate), *[
+            f"{result.get('doubted')} of the source's labels seem "
+            'wrong; see doubts.csv.'
+        ] * bool(result.get('doubted'))
+    ])

@@ -1,4 +1,5 @@
 """Start a run from the weights of a model file."""
+from collections.abc import Sequence
 from typing import Any
 
 from ..engine.model_file import predicting_weights, read_model_file
@@ -12,7 +13,7 @@ def _fitting(weights: dict, model: Any) -> dict:
 
 
 def load_whole(model: Any, path: str,
-               classes: list[str] | None = None) -> None:
+               classes: Sequence[str] = ()) -> None:
     """Load all that a model file predicts with, and whatever else fits.
 
     Of the model's ``classes``, those that the file lacks start afresh.
@@ -20,8 +21,8 @@ def load_whole(model: Any, path: str,
     contents = on_rank_zero(lambda: read_model_file(path))
     weights, own = contents['state_dict'], model.state_dict()
     known = contents['meta']['dataset_meta']['classes']
-    for key in ('head.fc.weight', 'head.fc.bias') if classes and set(
-            known) < set(classes) else ():
+    for key in ('head.fc.weight', 'head.fc.bias') if set(known) < set(
+            classes) else ():
         grown = own[key].cpu().clone()
         grown[list(map(classes.index, known))] = weights[key]
         weights[key] = grown

@@ -37,7 +37,9 @@ class AnswerDataset(DomainDataset):
         domain = self.domain
         places = {name_key(name): i
                   for i, name in enumerate(self.metainfo['classes'])}
-        given = [np.full(count, -1) for count in domain.store.counts[domain.rows]]
+        given = [
+            np.full(count, -1) for count in domain.store.counts[domain.rows]
+        ]
         for index, answer, rows in locate(domain, self.answers):
             given[index][rows] = places[name_key(answer.label)]
         return given

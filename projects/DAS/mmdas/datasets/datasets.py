@@ -39,7 +39,7 @@ class DomainDataset(Dataset):
             other classes get the label −1 and are not scored.
         open_set (bool): Add a last class, ``unknown``, for those clouds.
         only (Sequence[str], optional): Drop clouds labelled as other classes.
-        unscored (Sequence): Answers, whose clouds or regions lose their labels.
+        unscored (Sequence): Answers; their clouds or regions lose all labels.
         lazy_init (bool): Read no file until a cloud is needed.
         **options: Arguments of :class:`Domain`.
     """

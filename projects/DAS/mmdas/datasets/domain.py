@@ -20,6 +20,7 @@ from .readers import Contents
 from .scenes import SCENE_FIELDS
 from .sheets import read_sheet
 from .store import load_store
+from .sweep_layouts import SWEEPS
 
 MAX_POINTS_PER_CLOUD = 65_536
 
@@ -31,7 +32,7 @@ class Domain:
         name (str): The domain's name in a benchmark, or its path.
         split (str): ``'train'``, ``'val'`` or ``'test'``; for users' folders
             also ``'all'``.
-        layout (str): A key of ``LAYOUTS``.
+        layout (str): A key of ``LAYOUTS`` or ``SWEEPS``.
         data_root (str): The folder that holds the domain.
         num_points (int): N, the points in each cloud.
         up (str): The up axis of users' files; a key of ``UP_AXES``.
@@ -93,7 +94,7 @@ class Domain:
                  codes: Sequence[int] = (),
                  **steps: bool) -> None:
         choices: list[tuple[str, str, dict]] = [
-            ('layout', layout, LAYOUTS), ('up', up, UP_AXES),
+            ('layout', layout, LAYOUTS | SWEEPS), ('up', up, UP_AXES),
             ('unit', unit, UNITS),
             *(('fields', f, SCENE_FIELDS if grid else FIELDS) for f in fields),
             *(('option', step, STEPS) for step in steps)]
@@ -108,8 +109,8 @@ class Domain:
         if grid is not None and not 0 < grid < np.inf:
             raise MMDASError(f'grid={grid} must be a length in metres.')
         root = Path(os.path.abspath(os.path.expanduser(data_root)))
-        source = LAYOUTS[layout](root, name, up, bin_columns, label_field,
-                                 labels)
+        source = (LAYOUTS | SWEEPS)[layout](root, name, up, bin_columns,
+                                            label_field, labels)
         held_out = source.holds_out and split in ('train', 'val')
         stored = 'train' if held_out else split
         self.name, self.folder = name, source.folder

@@ -61,7 +61,8 @@ def rewrite_las(path: Path, out: Path, fields: dict[str, np.ndarray],
                              closefd=False) as writer:
             for old in las_chunks(reader):
                 rows = slice(reader.points_read - len(old), reader.points_read)
-                new = laspy.ScaleAwarePointRecord.zeros(len(old), header=header)
+                new = laspy.ScaleAwarePointRecord.zeros(
+                    len(old), header=header)
                 for name in old.array.dtype.names:
                     new.array[moved.get(name, name)] = old.array[name]
                 for name, values in fields.items():

@@ -87,7 +87,8 @@ def read_scenes(path: Path, read: Callable[[Path], Contents], grid: float,
         except ValueError as error:
             raise DataError(f'{path}: {error}.') from None
         return contents
-    origin, columns = None, {}
+    origin = None
+    columns: dict[str, list] = {}
     with reading(path):
         for part in las_parts(path, MAX_SCENE_POINTS):
             blank_hidden(part)
@@ -208,8 +209,10 @@ def training_blocks(scene: Cloud, grid: float, count: int,
         if labels is not None:
             cells.fields['label'] = _commonest(labels[rows], owners)
         # Even one small tile gives the two clouds that a stream needs.
-        parts = list(terrain.blocks(cells.xyz, min(_BLOCK, len(cells) * 3 // 4),
-                                    grid, _BLOCK_MARGIN, mine))
+        parts = list(
+            terrain.blocks(cells.xyz, min(_BLOCK,
+                                          len(cells) * 3 // 4), grid,
+                           _BLOCK_MARGIN, mine))
         for taken, _ in _some(parts, count // len(regions),
                               shares(cells.fields.get('label'), parts)):
             yield cells.take(np.random.default_rng(0).permutation(taken))

@@ -160,11 +160,13 @@ def _rows(path: Path, index: _Index) -> list[Row]:
     rows = [row + [''] * (width - len(row)) for row in rows]
     start, file, label = _columns(rows, index)
     headings = list(map(plain_name, rows[start - 1])) if start else []
-    found = [Row(line, row[file],
-                 '' if row[label].lower() in _NONE else _class_name(row[label]),
-                 dict(zip(headings, row, strict=False)))
-             for line, row in list(zip(lines, rows, strict=True))[start:]
-             if row[file] and row not in rows[:start]]
+    found = [
+        Row(line, row[file],
+            '' if row[label].lower() in _NONE else _class_name(row[label]),
+            dict(zip(headings, row, strict=False)))
+        for line, row in list(zip(lines, rows, strict=True))[start:]
+        if row[file] and row not in rows[:start]
+    ]
     for row in found:
         if (match := _GARBLED.search(row.label)) and not any(
                 match[0].encode(code) in data for code in _UNICODE):

@@ -192,9 +192,9 @@ def _parse_scenes(parsed: _Parsed, contents: Contents, file: File,
                   options: dict) -> _Parsed:
     used: set[int] = set()
     for row, scene in enumerate(contents.clouds if file.blocks else ()):
-        for block in training_blocks(
-                scene, options['grid'], -(-file.blocks // len(contents.clouds)),
-                options['labelled_first']):
+        for block in training_blocks(scene, options['grid'],
+                                     -(-file.blocks // len(contents.clouds)),
+                                     options['labelled_first']):
             used.update(np.unique(block.fields.get('label', -1)).tolist())
             parsed.clouds.append((dict(block.fields, xyz=block.xyz), dict(
                 counts=len(block), totals=len(block), labels=-1,
@@ -295,7 +295,7 @@ def _open(folder: Path, files: Sequence[File], read: Reader, num_points: int,
         {name: facts[f'{name}_starts'] for name in _COLUMNS},
         *(facts[name] for name in ('counts', 'totals', 'labels', 'centres',
                                    'radii', 'metres', 'meshes', 'origins')),
-        failed=set(map(int, failed)), **index)
+        **dict(index, failed=set(map(int, failed))))
 
 
 def load_store(files: Sequence[File], read: Reader, key: object,

@@ -41,7 +41,8 @@ class SceneSegmentor(TaskModel):
         for rows, own in blocks(cells.xyz, self.block, grid, self.margin,
                                 region.own):
             block = inputs.take(rows, 0)
-            block[:, :3] -= (block[0, :3] / (STEP * grid)).round() * STEP * grid
+            block[:, :3] -= (block[0, :3] /
+                             (STEP * grid)).round() * STEP * grid
             found = self(torch.from_numpy(block)[None].to(
                 self.data_preprocessor.device))[0].float().cpu()
             logits[rows[own]] = found[own]
@@ -60,8 +61,8 @@ class SceneSegmentor(TaskModel):
               scores: bool = False) -> dict[str, np.ndarray]:
         """Give every row of a scene ``labels``, ``confidences`` and, if asked,
         ``scores``. A row that is no point has −1 and 0."""
-        answer = dict(labels=np.full(len(scene), -1, np.int16),
-                      confidences=np.zeros(len(scene), np.float32))
+        answer: dict = dict(labels=np.full(len(scene), -1, np.int16),
+                            confidences=np.zeros(len(scene), np.float32))
         if scores:
             answer['scores'] = np.zeros(
                 (len(scene), self.head.fc.out_features), np.float32)
@@ -75,8 +76,12 @@ class SceneSegmentor(TaskModel):
         """Label the whole files of a ``SceneDataset``, or any block."""
         if 'inputs' in data:
             return super().test_step(data)
-        return [BaseDataElement(gt_label=file.gt_label, pred_label=np.concatenate([
-            self.label(scene, file.grid)['labels'] for scene in file.scenes]))
-            for file in data['data_samples']]
+        return [
+            BaseDataElement(
+                gt_label=file.gt_label, pred_label=np.concatenate([
+                    self.label(scene, file.grid)['labels']
+                    for scene in file.scenes
+                ])) for file in data['data_samples']
+        ]
 
     val_step = test_step

@@ -19,7 +19,7 @@ def cell_keys(xyz: np.ndarray, width: float) -> np.ndarray:
 
 
 def cells_of(xyz: np.ndarray, width: float) -> tuple[np.ndarray, np.ndarray]:
-    """Give each point's cell among the occupied ones, and each cell's count."""
+    """Give each point's cell among the occupied ones, and their counts."""
     return np.unique(cell_keys(xyz, width), return_inverse=True,
                      return_counts=True)[1:]
 

@@ -111,8 +111,9 @@ def labelled_scenes(domain: dict, bin_columns: int | None,
 
     def counts(cloud: Cloud) -> bool:
         folders = Path(cloud.id).relative_to(root).parts[:-1]
-        return ('label' in cloud.fields or not needed) and is_scene(cloud) and (
-            _is_surveyed(cloud) or all(map(is_split, folders)))
+        return ('label' in cloud.fields
+                or not needed) and is_scene(cloud) and (
+                    _is_surveyed(cloud) or all(map(is_split, folders)))
 
     return seen if 2 * sum(map(counts, seen)) > len(seen) else []
 
@@ -309,8 +310,9 @@ def plan_scenes(sources: Sequence[Domain], target: Domain | None,
     else:
         shared.sensor.update(up='z', unit='m')
     shared.lines.append('Codes: ' + ', '.join(
-        f'{name} {code}' for name, code in zip(names, shared.codes, strict=True)
-    ) + ' (--class-map).')
+        f'{name} {code}'
+        for name, code in zip(names, shared.codes, strict=True)) +
+                        ' (--class-map).')
     plans = []
     for source in sources:
         keep = _share_kept(source, target) if target else 0.7

@@ -80,7 +80,8 @@ def plan_unseen(source: Profile, chosen: Choices, parts: bool) -> Plan:
         unit = source.unit or chosen.source_unit or (
             'mm' if np.median(source.radii) > 10 else 'm')
         plan.source['unit'] = unit
-        plan.size = float(f'{np.quantile(source.radii, 0.9) * UNITS[unit]:.3g}')
+        plan.size = float(
+            f'{np.quantile(source.radii, 0.9) * UNITS[unit]:.3g}')
         plan.stretch = round(float(np.clip(scatter(source)[1] / 3, 0.04, 0.2)),
                              2)
         plan.lines.append(

@@ -25,4 +25,6 @@ def task_of(domain: Any) -> Task:
                  if (task.labels(domain) >= 0).any()), OBJECTS)
 
 
-__all__ = ['OBJECTS', 'PARTS', 'SCENES', 'TASKS', 'Task', 'get_task', 'task_of']
+__all__ = [
+    'OBJECTS', 'PARTS', 'SCENES', 'TASKS', 'Task', 'get_task', 'task_of'
+]

@@ -52,7 +52,7 @@ def class_ious(matrix: np.ndarray, classes: Sequence[str]) -> dict[str, float]:
     """Give the IoU of each class that has a true member."""
     hits, sizes = matrix.diagonal(), matrix.sum(1)
     ious = 100 * hits / (matrix.sum(0) + sizes - hits).clip(1)
-    return {classes[i]: float(ious[i]) for i in np.flatnonzero(sizes)}
+    return {name: float(ious[i]) for i, name in enumerate(classes) if sizes[i]}
 
 
 def score_matrix(matrix: np.ndarray, classes: Sequence[str],

@@ -7,7 +7,7 @@ from ..engine.prediction import Predictions
 from ..palette import class_colours
 from . import colours
 from .gallery import Cloud, Gallery
-from .predicted import best_labels, caption, example_rows
+from .predicted import best_labels, caption, example_rows, spread
 
 
 def part_legend(classes: Sequence[str]) -> list[tuple[str, np.ndarray]]:
@@ -75,9 +75,11 @@ def called_unknown(target: Predictions, classes: Sequence[str]) -> Gallery:
     return Gallery(
         'unknown', 'Called unknown',
         f'{len(rows):,} of {len(target):,} target clouds were put in none of '
-        "the source's classes." + ' The table has them all.' * (len(rows) > 12),
-        [_doubtful(target, row, classes)
-         for row in rows[spread(len(rows), 12)]])
+        "the source's classes." + ' The table has them all.' *
+        (len(rows) > 12), [
+            _doubtful(target, row, classes)
+            for row in rows[spread(len(rows), 12)]
+        ])
 
 
 def labelled_points(after: Predictions, before: Predictions | None,

@@ -21,12 +21,15 @@ class Explorer:
     data: dict
 
 
-def _shape(part: Predictions, row: int, points: int, classes: int) -> list[str]:
+def _shape(part: Predictions, row: int, points: int,
+           classes: int) -> list[str]:
     """Give a cloud's points in detail or, for parts, those that the network
     saw, coloured by its answers and then with the wrong ones marked."""
     if not part.task.labels_points:
         xyz = part.dataset.domain.dense(part.indices[row]).xyz
-        return [packed_points(np.random.default_rng(0).permutation(xyz)[:points])]
+        return [
+            packed_points(np.random.default_rng(0).permutation(xyz)[:points])
+        ]
     labels, truth = part.labels[row][:points], part.truth[row][:points]
     rgb = class_colours(classes)[labels]
     rgb[(labels != truth) & (truth >= 0)] = colours.RED
@@ -38,7 +41,8 @@ def _interest(truth: np.ndarray, answers: np.ndarray,
     """Order the rows: confident mistakes and doubtful answers, in turn."""
     ranks = confidence.argsort(kind='stable').argsort()
     wrong = np.flatnonzero((truth >= 0) & (truth != answers))
-    ranks[wrong] = np.minimum(ranks[wrong], (-ranks[wrong]).argsort().argsort())
+    ranks[wrong] = np.minimum(ranks[wrong],
+                              (-ranks[wrong]).argsort().argsort())
     return ranks.argsort(kind='stable')
 
 

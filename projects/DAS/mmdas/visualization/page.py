@@ -18,7 +18,8 @@ def render(template: str, **values: Any) -> str:
     environment.policies['json.dumps_kwargs'] = dict(ensure_ascii=False,
                                                      separators=(',', ':'))
     environment.filters.update(packed=packed, points=packed_points,
-                               css=colours.css, kind=lambda x: type(x).__name__)
+                               css=colours.css,
+                               kind=lambda x: type(x).__name__)
     return environment.get_template(template).render(
         camera=dict(heading=HEADING, elevation=ELEVATION,
                     scale=(255 * colours.SCALE).round().tolist()), **values)

@@ -41,7 +41,7 @@ def _examples(sources: Sequence[DomainDataset], label: int,
               radius: float) -> list[list[str]]:
     """Show a class in some of the sources' clouds."""
     found = [(source, i) for source in sources for i in np.flatnonzero(
-        (source.labels.reshape(len(source), -1) == label).any(1))]
+        (source.labels.reshape(len(source), -1) == label).any(1)).tolist()]
     shapes = []
     for source, index in (found[i] for i in fixed_sample(len(found),
                                                          _EXAMPLES)):

@@ -28,7 +28,8 @@ class TileViews:
 
 
 def tile_views(name: str, xyz: np.ndarray, grid: float, truth: np.ndarray,
-               answers: list[np.ndarray], confidences: np.ndarray) -> TileViews:
+               answers: list[np.ndarray],
+               confidences: np.ndarray) -> TileViews:
     """Sum up a labelled scene. The farthest 1% on each side is left out."""
     rows = np.arange(0, len(xyz), len(xyz) // _MOST + 1)
     rows = rows[~np.isnan(xyz[rows, 0])]

@@ -58,7 +58,8 @@ class Plan:
                epochs: int | None, cfg_options: dict) -> Config:
         """Build the config of one run."""
         row, pair = self.rows[cell.row], dict(self.pairs[cell.pair])
-        pair |= row.get('adapt', {}) | row.get('by_pair', {}).get(cell.pair, {})
+        pair |= row.get('adapt', {}) | row.get('by_pair', {}).get(
+            cell.pair, {})
         shared: dict = dict(
             method=pair.pop('method', row.get('method', cell.row)),
             preset=preset,

@@ -1,5 +1,11 @@
 """Heads: what is computed from the backbone's features."""
-from .classification import CloudHead, LinearHead, LocalHead, PointHead, TwinHead
+from .classification import (
+    CloudHead,
+    LinearHead,
+    LocalHead,
+    PointHead,
+    TwinHead,
+)
 from .contrastive import G2LHead
 from .folding import FoldingNetHead
 from .implicit import ImplicitHead
