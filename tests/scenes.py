@@ -23,7 +23,7 @@ def tile(seed, width=40, density=10, slope=0.0):
             rng.random(len(xyz)) < 0.8)
         xyz[crown, 2], classes[crown] = rng.uniform(3, 9, crown.sum()), TREE
     xyz[:, 2] += slope * xyz[:, 0] + rng.normal(0, 0.02, len(xyz))
-    return xyz + [85_000, 447_000, 30], classes
+    return xyz + [85_000, 447_000, 30.07], classes
 
 
 def write_tile(path, xyz, classes=None, point_format=6, epsg=None):

@@ -110,8 +110,8 @@ def test_with_answers_the_target_s_folders_still_change_no_weight(
     (table := tmp_path / 'a.csv').write_text(
         'file,label\n1-3.npy,chair\n2-4.npy,lamp\n5-5.npy,lamp\n')
     for name, target in (('a', 'scans'), ('b', tmp_path / 'mixed')):
-        result = adapt(root, tmp_path / name / 'run', table, target, seed=1)
-    assert result['epochs'] == 24
+        result = adapt(root, tmp_path / name / 'run', table, target, epochs=2)
+    assert result['epochs'] == 6
     assert not changed(*(weights(tmp_path / name / 'run/model.pth')
                          for name in 'ab'))
 

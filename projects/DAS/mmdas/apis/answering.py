@@ -185,7 +185,7 @@ def with_answers(cfg: Config, paths: Sequence[str | Path],
         domains['answered'] = dict(own, answers=list(map(list, teaching)),
                                    split=_split_with(cfg, teaching))
     for i, path in enumerate(x for x in paths if x not in tables):
-        options: dict = dict(name=os.path.abspath(path), split='all')
+        options: dict = dict(name=os.path.abspath(path))
         options |= dict(labelled_first=True) if target.task.tiled else {}
         files = target_of(cfg, 'all', **options).domain
         if not (found := present_classes(files)):
@@ -195,7 +195,7 @@ def with_answers(cfg: Config, paths: Sequence[str | Path],
             _class_of(name, classes, open_set, known_only, str(path))
         stems = {file.stem for file in files.usable}
         unscored += [Answer(x, '') for x in names if Path(x).stem in stems]
-        domains[f'labelled{i}'] = own | options
+        domains[f'labelled{i}'] = dict(own | options, split='all')
     open_set |= any(x.label == UNKNOWN for x in teaching)
     if codes := cfg.train_dataloader.dataset.get('codes'):
         cfg.train_dataloader.dataset.codes = [*codes, *(

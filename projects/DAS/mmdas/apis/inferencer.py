@@ -25,7 +25,7 @@ from ..datasets.scenes import as_scene
 from ..engine.device import choose_device
 from ..engine.model_file import load_gauged
 from ..errors import DataError, MMDASError
-from ..planning.scenes import check_scene, is_scene
+from ..planning.scenes import check_scene, is_scene, is_surveyed
 from ..tasks.base import UNKNOWN
 from ..tasks.tabletops import TabletopTask
 from .inputs import Input, clouds_of
@@ -182,7 +182,7 @@ class CloudInferencer:
         sample = self._prepared(cloud)
         scores = self.scores(sample.points)
         if self.unknown and not self.split:
-            self._refuse_scene(cloud, scores)
+            self._refuse_scene(cloud, sample.radius, scores)
         if check:
             check.see(cloud.xyz, scores, cloud.fields, _stated(cloud))
         if not self.unknown:
@@ -192,13 +192,14 @@ class CloudInferencer:
         return self.task.answer(xyz, valid_rows(xyz), sample.rows, scores,
                                 self.classes, min_confidence)
 
-    def _refuse_scene(self, cloud: Cloud, scores: np.ndarray) -> None:
+    def _refuse_scene(self, cloud: Cloud, radius: float,
+                      scores: np.ndarray) -> None:
         """Raise for a scene, unless training saw clouds like it."""
-        names = self._gauged.outputs
-        familiar = self._gauged.memories and np.mean(
-            scores[..., names.index(UNKNOWN)]) < 0.5
-        if not familiar and is_scene(cloud, self.settings['up'],
-                                     cloud.unit or self.settings['unit']):
+        gauged, unit = self._gauged, cloud.unit or self.settings['unit']
+        familiar = radius < 3 * gauged.radius or (
+            gauged.memories and not is_surveyed(cloud) and
+            scores[..., gauged.outputs.index(UNKNOWN)].mean() < 0.5)
+        if not familiar and is_scene(cloud, self.settings['up'], unit):
             raise ValueError(
                 'it looks like a scene, and this model names single objects '
                 'or their parts. Train one on labelled scenes, cut a table '

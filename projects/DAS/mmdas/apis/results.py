@@ -109,6 +109,7 @@ def _judge(runner: Runner,
                       pair.domains['target'], source)
     found = estimate(evidence, pair.metainfo['open_set'])
     gauge = fit_gauge(model.task, evidence, found.accuracy)
+    gauge['radius'] = float(pair.domains['target'].domain.store.radii.max())
     if pair.sensor:  # Real scans must not be unknown for being real.
         gauge = dict(temperature=gauge['temperature'])
     save_model(path, model, meta, gauge)

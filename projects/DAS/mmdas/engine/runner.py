@@ -68,7 +68,7 @@ class _Runner(Runner):
         # This comes before a changed run can be refused.
         if not (self._resume and path.exists()):
             with output(path, None) as partial:
-                self.cfg.dump(str(partial))
+                Config(self.cfg.to_dict()).dump(str(partial))
 
     def load_checkpoint(self, filename: str, *args: object,
                         **kwargs: object) -> dict:
@@ -172,6 +172,8 @@ def build_runner(cfg: Config) -> Runner:
     # MMEngine shares one logger among runners with the same name and second.
     cfg.experiment_name = (
         f'{Path(cfg.filename or "run").stem}_{next(_RUN_NUMBERS)}')
+    # Laying it out takes a second, for each log and at each checkpoint.
+    object.__setattr__(cfg, '_format_python_code', False)
     if not cfg.get('quiet'):
         return _Runner.from_cfg(cfg)
     with contextlib.redirect_stdout(io.StringIO()):

@@ -108,8 +108,8 @@ class Gauged(nn.Module):
         classes (list[str]): Its class names.
         gauge (dict): A ``temperature`` for the logits and, to answer
             ``unknown``, ``memories``, the ``limit`` of their novelty, and the
-            median and deviation of the target's as ``usual``. Either may be
-            missing.
+            median and deviation of the target's as ``usual``. ``radius`` is
+            that of the largest target cloud in its file. Any may be missing.
 
     Attributes:
         outputs (list[str]): The names of the probabilities.
@@ -122,6 +122,7 @@ class Gauged(nn.Module):
         super().__init__()
         self.model, self.limit = model, float(gauge.get('limit', 0))
         self.temperature = float(gauge.get('temperature', 1))
+        self.radius = float(gauge.get('radius', 0))
         self.memories = nn.ModuleList()
         for memory in gauge.get('memories', ()):
             self.memories.append(holder := nn.Module())

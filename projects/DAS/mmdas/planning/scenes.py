@@ -74,14 +74,15 @@ def _above_lowest(xyz: np.ndarray, columns: int) -> np.ndarray:
     return xyz[:, 2] - lowest[owners]
 
 
-def _is_surveyed(cloud: Cloud) -> bool:
+def is_surveyed(cloud: Cloud) -> bool:
+    """Tell whether a cloud's format is one that tiles and sweeps come in."""
     return Path(cloud.id).suffix.lower() in (*LAS_SUFFIXES, '.bin')
 
 
 def is_scene(cloud: Cloud, up: str = 'z', unit: str = 'm') -> bool:
     """Tell a tile, a sweep or a room from one object: it has many points, is
     metres wide and wider than tall, and has a ground under most of it."""
-    surveyed = _is_surveyed(cloud)
+    surveyed = is_surveyed(cloud)
     if len(points := as_rows(cloud.xyz)) < (4000 if surveyed else 20_000):
         return False
     xyz = _sample(points) @ np.transpose(UP_AXES[up]) * UNITS[unit]
@@ -113,7 +114,7 @@ def labelled_scenes(domain: dict, bin_columns: int | None,
         folders = Path(cloud.id).relative_to(root).parts[:-1]
         return ('label' in cloud.fields
                 or not needed) and is_scene(cloud) and (
-                    _is_surveyed(cloud) or all(map(is_split, folders)))
+                    is_surveyed(cloud) or all(map(is_split, folders)))
 
     return seen if 2 * sum(map(counts, seen)) > len(seen) else []
 
@@ -177,7 +178,7 @@ def scene_grid(sources: list[dict], target: dict | None, chosen: Choices,
     others = [glimpses(x, bin_columns, label_field) for x in configs[1:]]
     if not first:
         for seen in filter(None, others):
-            if all(_is_surveyed(x) and is_scene(x) for x in seen):
+            if all(is_surveyed(x) and is_scene(x) for x in seen):
                 raise DataError(
                     f'{seen[0].id} is a scene, and {sources[0]["name"]} has '
                     'no scenes with labelled points. Give such a source, or '
