@@ -93,10 +93,10 @@ def test_a_report_reads_on_a_phone_in_the_dark_and_on_paper(runs, visit, run,
                  viewport=dict(width=390, height=800))
     assert page.locator('.verdict').bounding_box()['y'] < 200
     assert page.locator(f'#{section}').is_visible()
-    assert not page.locator('#curves').is_visible()
+    assert not page.locator('#run').is_visible()
     page.click('summary')
     assert page.evaluate('document.documentElement.scrollWidth') == 390
-    assert page.locator('#curves text').first.bounding_box()['height'] > 9
+    assert page.locator('.chart text').first.bounding_box()['height'] > 9
     assert painted(page.locator('.gallery canvas').first) > 50
     colour = 'getComputedStyle(document.body).color'
     on_screen = page.evaluate(colour)

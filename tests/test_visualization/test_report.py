@@ -150,7 +150,7 @@ def test_objectives_illustrate_themselves(write_domain, report):
     model.objectives['height'] = Illustrated(['target'])
     shown = section(report(model, outcome(target, [0])), 'objective_height')
 
-    assert re.match('Heights .* 2 4 6 8 10 .* Masked input', words(shown))
+    assert re.match('Heights .* 2 4 6 8 10 Masked input', words(shown))
     np.testing.assert_allclose(
         [rgb[0] for _, rgb in clouds(shown)],
         [colours.ORANGE, colours.SCALE[-1], colours.SCALE[0], [1, 0, 0]])

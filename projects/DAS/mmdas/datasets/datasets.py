@@ -124,7 +124,7 @@ class DomainDataset(Dataset):
         arrays |= with_fields(cloud, self.domain.fields)
         if 'weights' in cloud.fields:
             arrays['weights'] = cloud.fields['weights']
-        return {name: torch.from_numpy(np.asarray(values, np.float32))
+        return {name: torch.from_numpy(np.require(values, np.float32, 'W'))
                 for name, values in arrays.items()}
 
     def inputs(self, index: int) -> dict[str, torch.Tensor]:

@@ -37,17 +37,20 @@ function draw(canvas, { xyz, rgb, floor }, camera = CAMERA) {
   const seen = Array.from({ length: xyz.length / 3 }, (_, i) => {
     const [x, y, z] = xyz.subarray(3 * i);
     const away = x * Math.sin(heading) + y * Math.cos(heading);
+    // Pure red marks points, which are then larger and never hidden.
+    const marked = rgb[3 * i + 1] + rgb[3 * i + 2] === 0;
     return [x * Math.cos(heading) - y * Math.sin(heading),
-      z * cos + away * sin, z * sin - away * cos, 3 * i];
-  }).sort((a, b) => a[2] - b[2]);
-  const radius = Math.min(0.036, 0.36 / seen.length ** 0.45,
-    5 * devicePixelRatio / unit);
-  for (const [right, up, near, at] of seen) {
+      z * cos + away * sin, z * sin - away * cos, 3 * i, marked];
+  }).sort((a, b) => a[4] - b[4] || a[2] - b[2]);
+  const pixel = devicePixelRatio / unit;
+  const radius = Math.max(pixel,
+    Math.min(0.036, 0.36 / seen.length ** 0.45, 5 * pixel));
+  for (const [right, up, near, at, marked] of seen) {
     const haze = 0.2 * (1 - near);
     pen.fillStyle = `rgb(${
       rgb.slice(at, at + 3).map((c) => c + (200 - c) * haze)})`;
     pen.beginPath();
-    pen.arc(right, up, radius, 0, 2 * Math.PI);
+    pen.arc(right, up, radius * (marked ? 1.3 : 1), 0, 2 * Math.PI);
     pen.fill();
   }
 }
