@@ -6,23 +6,25 @@ CONDA ?= micromamba
 
 .PHONY: install demo test test-faults lint benchmark gpu-check test-compiled
 
-install: $(VENV)/.installed
+install: $(VENV)/.installed-all
 
 # opencv-python needs libGL, which bare servers lack. The headless build has
 # the same files, so it goes in last.
-$(VENV)/.installed: setup.cfg constraints.txt
+EXTRAS_all := lite,dev,benchmark
+EXTRAS_demo := lite
+$(VENV)/.installed-%: setup.cfg constraints.txt
 	@$(if $(wildcard $(VENV)/bin/python),$(VENV)/bin/python,$(PYTHON)) -c \
 		"import sys; found = '%d.%d' % sys.version_info[:2]; sys.exit( \
 		None if found == '$(VERSION)' else 'make needs Python $(VERSION), not ' \
 		+ found + '. Remove any $(VENV), and name one: make PYTHON=... install')"
 	test -x $(VENV)/bin/python || $(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/python -m pip install -q -U pip
-	$(VENV)/bin/python -m pip install -c constraints.txt -e '.[lite,dev,benchmark]'
+	$(VENV)/bin/python -m pip install -c constraints.txt -e '.[$(EXTRAS_$*)]'
 	$(VENV)/bin/python -m pip install -q -c constraints.txt \
 		--force-reinstall --no-deps opencv-python-headless
 	touch $@
 
-demo: install
+demo: $(VENV)/.installed-demo
 	$(VENV)/bin/mmdas demo
 
 test: install

@@ -86,9 +86,10 @@ def main() -> None:
     parser.add_argument('target', help='clouds with labels to score by')
     parser.add_argument('--classes', metavar='A,B', help='drop all others')
     parser.add_argument('--class-map', metavar='FILE', help='as in adapt')
-    parser.add_argument('--draws', type=int, default=20_000,
-                        help='source clouds to train on; of scenes, five times '
-                        'as many cells')
+    parser.add_argument(
+        '--draws', type=int, default=20_000,
+        help='source clouds to train on; of scenes, five times '
+        'as many cells')
     args = parser.parse_args()
     cfg = pair_config(args.source, args.target, preset='small',
                       class_map=args.class_map,

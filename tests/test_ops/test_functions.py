@@ -83,3 +83,12 @@ def test_gradient_reversal():
     out.sum().backward()
     assert torch.equal(out, x)
     assert_close(x.grad, torch.full((5, ), -0.3))
+
+
+def test_among_many_rows_nearly_all_neighbours_are_found(monkeypatch):
+    keys = torch.nn.functional.normalize(
+        torch.randn(6000, 6) @ torch.randn(6, 64))
+    exact = (keys[:500] @ keys.T).topk(10).indices
+    monkeypatch.setattr('mmdas.ops.diffusion._EXACT', 0)
+    found = ops.most_similar(keys[:500], keys, 10)
+    assert (found[:, :, None] == exact[:, None]).any(2).float().mean() > 0.98

@@ -54,7 +54,8 @@ def runs(tmp_path_factory):
         for i in range(8):
             save(root / f'cad/{name}/{i}.npy', shape(kind, i))
             for folder in (f'scans/{name}', 'loose'):
-                save(root / f'{folder}/{kind}-{i}.npy', shape(kind, 9 + i, 900))
+                save(root / f'{folder}/{kind}-{i}.npy', shape(
+                    kind, 9 + i, 900))
     points, parts = zip(*map(body, range(4)), strict=True)
     write_h5(root / 'bodies.h5', points, parts)
     write_h5(root / 'many.h5', [shape(i, i) for i in range(100)],

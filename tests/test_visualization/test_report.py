@@ -28,14 +28,16 @@ def report(tmp_path):
 
     def write(model, after, earlier=None, before=None, source=None, **more):
         result = dict(
-            after.scored(), **after.dataset.metainfo,
-            metrics_before=before and before.scored()['metrics'],
-            confidence=100 * after.confidence.mean(), verdict='Self-training helped.',
-            method='das', preset='small', seed=0, epochs=2, processes=1,
-            domains=dict(source=source and '/data/cad', target='/data/scans'),
-            clouds=dict(source=6, target=6, predicted=len(after.indices)),
-            device='CPU', versions=dict(torch='2'), wall_time=90, circles=[],
-            curves={})
+            after.scored(), **after.dataset.metainfo, metrics_before=before
+            and before.scored()['metrics'],
+            confidence=100 * after.confidence.mean(),
+            verdict='Self-training helped.', method='das', preset='small',
+            seed=0, epochs=2, processes=1, domains=dict(
+                source=source and '/data/cad',
+                target='/data/scans'), clouds=dict(
+                    source=6, target=6,
+                    predicted=len(after.indices)), device='CPU',
+            versions=dict(torch='2'), wall_time=90, circles=[], curves={})
         path = tmp_path / 'report.html'
         write_run_report(path, result | more, model, earlier,
                          [source] if source else [],

@@ -3,7 +3,8 @@
 _base_ = ['./scenes.py']
 
 by_type = dict(VoxelUNet=dict(grid=0.1), RandomCropChange=dict(grid=0.1))
-_data = dict(data_root='data', task='scenes', grid=0.1, fields=['above_ground'])
+_data = dict(data_root='data', task='scenes', grid=0.1,
+             fields=['above_ground'])
 train_dataloader = dict(dataset=_data)
 test_dataloader = dict(dataset=_data)
 val_dataloader = val_evaluator = val_cfg = None

@@ -12,7 +12,6 @@ from ..engine.stages import parse_stages
 from ..models import TaskModel
 
 DOUBT_COLUMNS = ('file', 'label', 'suggested', 'confidence')
-_LIKELY = 0.75  # The probability that a listed label is wrong.
 
 
 class Doubt(NamedTuple):
@@ -30,16 +29,15 @@ def find_doubts(model: TaskModel, pair: Any,
     """
     reviews = [TASK_UTILS.build(stage.review) for stage in parse_stages(
         cfg.stages) if stage.review] if 'stages' in cfg else []
-    if not (reviews and pair.sources and hasattr(reviews[-1], 'weigh')) or (
+    if not (reviews and pair.sources and hasattr(reviews[-1], 'doubts')) or (
             given := pair.given('source')) is None:
         return None
     if not reviews[-1].can_vote(labels := torch.from_numpy(given)):
         return None
     found = predict_dataset(model, pair.unlabelled('source'))
-    belief = reviews[-1].weigh(Evidence(
+    wrong, likeliest = (x.numpy() for x in reviews[-1].doubts(Evidence(
         torch.from_numpy(found.scores), given=labels,
-        features=torch.from_numpy(found.features)))[0].numpy()
-    wrong = (1 - belief[np.arange(len(given)), given]) * (given >= 0)
+        features=torch.from_numpy(found.features))))
     clouds = [(x, i) for x in pair.sources for i in range(len(x))]
     classes = pair.metainfo['classes']
 
@@ -47,8 +45,8 @@ def find_doubts(model: TaskModel, pair: Any,
         dataset, index = clouds[row]
         folder = f'{dataset.domain.folder.name}/' * (len(pair.sources) > 1)
         return Doubt((folder + dataset.cloud_name(index), classes[given[row]],
-                      classes[belief[row].argmax()], float(wrong[row])),
+                      classes[likeliest[row]], float(wrong[row])),
                      dataset, index)
 
     return [doubt(row) for row in np.argsort(-wrong, kind='stable')
-            if wrong[row] > _LIKELY]
+            if wrong[row]]

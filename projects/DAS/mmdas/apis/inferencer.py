@@ -189,8 +189,9 @@ class CloudInferencer:
             scores = scores[..., :len(self.classes)]
             scores = scores / scores.sum(-1, keepdims=True)
         xyz = as_rows(cloud.xyz)
-        return self.task.answer(xyz, valid_rows(xyz), sample.rows, scores,
-                                self.classes, min_confidence)
+        valid = valid_rows(xyz) if self.task.labels_points else sample.rows
+        return self.task.answer(xyz, valid, sample.rows, scores, self.classes,
+                                min_confidence)
 
     def _refuse_scene(self, cloud: Cloud, radius: float,
                       scores: np.ndarray) -> None:

@@ -74,8 +74,10 @@ def valid_rows(points: np.ndarray) -> np.ndarray:
     Scanners write (0, 0, 0) where they saw nothing, so that value is a blank
     if it occurs more than once.
     """
-    valid = np.isfinite(points).all(1)
-    blank = ~points.any(1)
+    # Column by column, since NumPy is slow along so narrow rows.
+    x, y, z = points.T
+    valid = np.isfinite(x) & np.isfinite(y) & np.isfinite(z)
+    blank = (x == 0) & (y == 0) & (z == 0)
     return np.flatnonzero(valid & ~blank if blank.sum() > 1 else valid)
 
 
@@ -89,7 +91,7 @@ def _without_strays(points: np.ndarray) -> np.ndarray:
     Among the outermost 5%, strays begin where the distance from the middle
     jumps by half, or passes five times that of the rest.
     """
-    distances = _lengths(points - np.median(points, axis=0))
+    distances = _lengths(points - [np.median(x) for x in points.T])
     first = len(points) - 1 - max(2, len(points) // 20)
     outer = np.sort(np.partition(distances, first)[first:])
     far = (outer[1:] > 1.5 * outer[:-1]) | (outer[1:] > 5 * outer[0])
@@ -100,8 +102,10 @@ def _without_strays(points: np.ndarray) -> np.ndarray:
 def _one_per_cell(points: np.ndarray, preference: np.ndarray) -> np.ndarray:
     """Find the most preferred row in each cell of a grid on [−1, 1]³."""
     # The offset keeps the cell walls away from round coordinates.
-    cells = ((points + 1) * (_GRID / 2) + _TILT).astype(np.int64)
-    cells = cells @ (_GRID + 1)**np.arange(3)
+    cells = np.zeros(len(points), np.int32)
+    for x, offset in zip(points.T[::-1], _TILT[::-1], strict=True):
+        cells *= _GRID + 1
+        cells += ((x + 1) * (_GRID / 2) + offset).astype(np.int32)
     best = np.zeros((_GRID + 1)**3)
     np.maximum.at(best, cells, preference)
     return np.flatnonzero(preference == best[cells])
@@ -303,29 +307,36 @@ def prepare(points: np.ndarray,
     Raises:
         ValueError: If the array is no cloud, or has no extent.
     """
-    points = as_rows(points).astype(np.float64)
-    rows = (valid_rows(points) if clean else
-            np.flatnonzero(np.isfinite(points).all(1)))
+    given = as_rows(points)
+    rows = (valid_rows(given) if clean else
+            np.flatnonzero(np.isfinite(given).all(1)))
     if len(rows) < MIN_POINTS:
         raise ValueError(f'it has {len(rows)} valid points, and a cloud '
                          f'needs at least {MIN_POINTS}')
     turn = np.array(UP_AXES[up], np.float64)
+
+    def kept() -> np.ndarray:
+        some = given if len(rows) == len(given) else given.take(rows, 0)
+        return some.astype(np.float64, order='C', copy=False)
+
     if clean and outliers:
-        rows = rows[_without_strays(points[rows])]
-    if plane and (found := supporting_plane(points[rows] @ turn.T, sample)):
+        rows = rows[_without_strays(kept())]
+    if plane and (found := supporting_plane(kept() @ turn.T, sample)):
         turn, rows = _level(found[0]) @ turn, rows[found[1]]
-        rows = rows[_without_strays(points[rows])]
+        rows = rows[_without_strays(kept())]
     if bleed:
-        rows = rows[without_bleed(points[rows] @ turn.T)]
+        rows = rows[without_bleed(kept() @ turn.T)]
     if flat:
-        turn = lying_flat(points[rows])
-    points = points[rows] @ turn.T
-    centre = points.mean(0)
-    centred = points - centre
-    radius = float(_lengths(centred).max())
-    if not 1e-12 * np.abs(points).max() < radius < np.inf:
+        turn = lying_flat(kept())
+    points = kept() @ turn.T
+    centre = np.einsum('ij->j', points) / len(points)
+    lowest, reach = points[:, 2].min(), max(points.max(), -points.min())
+    unit = points if normalize else points.copy()
+    unit -= centre
+    radius = float(_lengths(unit).max())
+    if not 1e-12 * reach < radius < np.inf:
         raise ValueError('its points have no extent that can be measured')
-    unit = centred / radius
+    unit /= radius
 
     preference = 1 + 1e-3 * (unit @ _TILT)
     pool = np.arange(len(unit))
@@ -352,7 +363,7 @@ def prepare(points: np.ndarray,
                                                    replace=False)
         pool = np.concatenate([pool, rest])
     if ground:
-        low = points[:, 2].min() / radius
+        low = lowest / radius
         unit[:, 2] += (low if -0.1 < low < 2 else 0) - unit[:, 2].min()
     out = (unit if normalize else points)[pool].astype(np.float32)
     return Prepared(out, rows[pool], radius if normalize else 1.0, centre,

@@ -3,10 +3,16 @@ import contextlib
 import functools
 import hashlib
 import json
+import multiprocessing
 import os
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import (
+    Executor,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,6 +35,7 @@ _FIELDS = FIELDS | SCENE_FIELDS | dict(count=1)
 _COLUMNS = dict(
     xyz=np.dtype(('f4', (3, ))), label=np.dtype('i4'),
     **{name: np.dtype(('f4', (width, ))) for name, width in _FIELDS.items()})
+_MANY_FILES = 2000
 Reader = Callable[[Path], Contents]
 
 
@@ -213,6 +220,17 @@ def _renumber(labels: Any, table: dict[int, int]) -> np.ndarray:
     return mapped[where].reshape(np.shape(labels))
 
 
+def _pool(files: int, scenes: bool) -> Executor:
+    """Choose what parses the files. A scene can take much of the memory, and
+    threads would spend their time on many small files waiting for the GIL."""
+    workers = 1 if scenes else min(8, torch.get_num_threads())
+    if (workers > 1 and files >= _MANY_FILES and sys.platform == 'linux'
+            and not multiprocessing.current_process().daemon):
+        return ProcessPoolExecutor(workers,
+                                   multiprocessing.get_context('fork'))
+    return ThreadPoolExecutor(workers)
+
+
 def _write(folder: Path, files: Sequence[File], read: Reader,
            options: dict) -> None:
     classes: dict[str, int] = {}
@@ -220,16 +238,14 @@ def _write(folder: Path, files: Sequence[File], read: Reader,
     index: dict = dict(problems=[], failed={}, inputs={}, units=[])
     digest = hashlib.sha256()
     with contextlib.ExitStack() as stack:
-        # A scene can take much of the memory.
-        pool = ThreadPoolExecutor(
-            1 if 'grid' in options else min(8, torch.get_num_threads()))
+        pool = _pool(len(files), 'grid' in options)
         stack.callback(pool.shutdown, cancel_futures=True)
         outs = {name: stack.enter_context(open(folder / f'{name}.bin', 'wb'))
                 for name in _COLUMNS}
         parse = functools.partial(_parse, read=read, options=options)
         for number, parsed in enumerate(tqdm(
-                pool.map(parse, files), 'Reading', len(files), leave=False,
-                unit='file', delay=1, disable=None)):
+                pool.map(parse, files, chunksize=64), 'Reading', len(files),
+                leave=False, unit='file', delay=1, disable=None)):
             index['problems'] += parsed.problems
             if not (contents := parsed.contents):
                 index['failed'][number] = parsed.problems[0]

@@ -25,9 +25,10 @@ class Sweeps(Layout):
         wanted = dict(train=[True], all=[True, False]).get(split, [False])
         paths = [path for training in wanted for path in self.find(training)]
         if not paths:
-            raise DataError(f'Found no {split} sweeps in {self.folder}. '
-                            f'Expected:\n\n{self.tree}\n\nPoint --data-root at '
-                            'the folder above it.')
+            raise DataError(
+                f'Found no {split} sweeps in {self.folder}. '
+                f'Expected:\n\n{self.tree}\n\nPoint --data-root at '
+                'the folder above it.')
         return [File(path, None, 'z') for path in dict.fromkeys(paths)]
 
 

@@ -8,7 +8,7 @@ from .. import ops
 from .graph_selector import GraphSelector, one_hot
 from .selectors import ConfidenceSelector, Evidence
 
-_FOLDS = 5
+_FOLDS, _LIKELY, _UNSUPPORTED = 5, 0.75, 0.1
 #: With fewer labels in a usual class, similar clouds cannot outvote one.
 FEWEST_VOTERS = 15
 
@@ -57,6 +57,19 @@ class SourceReview:
         belief = F.normalize(belief * torch.where(
             given[:, None] < 0, 1, filed.T[given]), p=1)
         return belief, float((plain != given)[counted].float().mean())
+
+    def doubts(self, evidence: Evidence) -> tuple[Tensor, Tensor]:
+        """Give each label's probability of being wrong, or 0 if it is not
+        worth listing, and the likeliest class."""
+        given = evidence.given
+        assert given is not None
+        belief, wrong = self.weigh(evidence)
+        own = one_hot(given, belief.size(1))
+        chance = (given >= 0) * (1 - (belief * own).sum(1))
+        if wrong < self.wrong:  # Then classes that overlap must not count.
+            support = self._votes(evidence).maximum(evidence.scores)
+            chance *= (support * own).sum(1) < _UNSUPPORTED
+        return chance * (chance > _LIKELY), belief.argmax(1)
 
     @staticmethod
     def can_vote(given: Tensor) -> bool:

@@ -1,5 +1,5 @@
 """DGCNN's two pooling layers, without the tensors that they pool over."""
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -7,6 +7,18 @@ from torch import Tensor, nn
 
 from .. import ops
 from .layers import Adapter, Dense, mlp
+
+
+@torch.no_grad()
+def _winners(x: Tensor, width: int,
+             outputs: Callable[[slice], Tensor]) -> Tensor:
+    """Find each channel's largest row in the ``outputs`` (b, N, width) for x
+    (B, N, C), a few of the B at a time."""
+    if torch.jit.is_tracing():
+        return ops.argmax_points(outputs(slice(None)))
+    step = max(1, ops.block_size(x) // (x.size(1) * width))
+    return torch.cat([ops.argmax_points(outputs(slice(b, b + step)))
+                      for b in range(0, len(x), step)])
 
 
 class EdgeConv(nn.Module):
@@ -42,8 +54,15 @@ class EdgeConv(nn.Module):
             return self.first.activate(ops.gather_max(a, index).add_(b))
         edges = self.first.activate(ops.take(a, index) + b[:, :, None])
         edges, last = self.rest[:-1](edges), self.rest[-1]
-        pooled = ops.linear(edges, *last.fold(edges)).max(dim=2).values
-        return last.activate(pooled)
+        weight, bias = last.fold(edges)
+        if not x.is_cpu or torch.jit.is_tracing():
+            return last.activate(ops.linear(edges, weight, bias).max(2).values)
+        # Each point's edges are pooled as an embedding pools a cloud.
+        edges = edges.flatten(0, 1)
+        winners = _winners(edges, len(weight),
+                           lambda part: ops.linear(edges[part], weight))
+        pooled = ops.pick_linear(edges, weight, winners).add_(bias)
+        return last.activate(pooled).view(*x.shape[:2], -1)
 
 
 class Embedding(nn.Module):
@@ -68,21 +87,13 @@ class Embedding(nn.Module):
         weight, bias = self.last.fold(inner)
         hidden = adapter.hidden(x) if adapter else inner
 
-        @torch.no_grad()
-        def find_winners(clouds: slice) -> Tensor:
+        def outputs(clouds: slice) -> Tensor:
             out = ops.linear(inner[clouds], weight, bias)
             if adapter:
                 out = self.last.activate(out).add_(adapter.up(hidden[clouds]))
-            return ops.argmax_points(out)
+            return out
 
-        if torch.jit.is_tracing():
-            winners = find_winners(slice(None))
-        else:
-            step = max(1, ops.block_size(x) // (x.size(1) * len(weight)))
-            winners = torch.cat([
-                find_winners(slice(b, b + step))
-                for b in range(0, len(x), step)
-            ])
+        winners = _winners(x, len(weight), outputs)
         out = self.last.activate(
             ops.pick_linear(inner, weight, winners) + bias)
         if adapter:

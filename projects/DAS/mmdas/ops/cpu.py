@@ -25,6 +25,7 @@ _kernel = partial(njit, parallel=True, fastmath={'reassoc', 'contract'})
 # On OpenMP, Numba shares torch's pool of threads instead of competing with it.
 numba.config.THREADING_LAYER_PRIORITY = ['omp', 'tbb', 'workqueue']
 _LANES = 128  # Queries that one task handles side by side.
+_PARTS = 6  # A weight's gradient is summed in so many, whatever the threads.
 _caller = threading.local()  # Numba's thread count is set for each thread.
 
 
@@ -236,9 +237,9 @@ def argmax_points(x: Tensor) -> Tensor:
 @_kernel
 def _pick_linear(x: np.ndarray, weight: np.ndarray, index: np.ndarray,
                  out: np.ndarray) -> None:
-    for d in prange(len(weight)):
-        for b in range(len(x)):
-            i, total = index[b, d], out[b, d]
+    for b in prange(len(x)):
+        for d in range(len(weight)):
+            i, total = np.uint32(index[b, d]), out[b, d]
             for c in range(x.shape[2]):
                 total += x[b, i, c] * weight[d, c]
             out[b, d] = total
@@ -248,16 +249,15 @@ def _pick_linear(x: np.ndarray, weight: np.ndarray, index: np.ndarray,
 def _pick_linear_grad(grad: np.ndarray, x: np.ndarray, weight: np.ndarray,
                       index: np.ndarray, x_grad: np.ndarray,
                       weight_grad: np.ndarray) -> None:
-    for b in prange(len(x)):
-        for d in range(len(weight)):
-            i, scale = index[b, d], grad[b, d]
-            for c in range(x.shape[2]):
-                x_grad[b, i, c] += scale * weight[d, c]
-    for d in prange(len(weight)):
-        for b in range(len(x)):
-            i, scale = index[b, d], grad[b, d]
-            for c in range(x.shape[2]):
-                weight_grad[d, c] += scale * x[b, i, c]
+    parts = len(weight_grad)
+    for part in prange(parts):
+        for b in range(part * len(x) // parts, (part + 1) * len(x) // parts):
+            for d in range(len(weight)):
+                i, scale = np.uint32(index[b, d]), grad[b, d]
+                for c in range(x.shape[2]):
+                    x_grad[b, i, c] += scale * weight[d, c]
+                for c in range(x.shape[2]):
+                    weight_grad[part, d, c] += scale * x[b, i, c]
 
 
 class _PickLinear(torch.autograd.Function):
@@ -272,9 +272,10 @@ class _PickLinear(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
         x, weight, index = ctx.saved_tensors
-        grads = x.new_zeros(x.shape), weight.new_zeros(weight.shape)
-        _launch(_pick_linear_grad, grad, x, weight, index, *grads)
-        return *grads, None
+        x_grad = x.new_zeros(x.shape)
+        parts = weight.new_zeros(min(len(x), _PARTS), *weight.shape)
+        _launch(_pick_linear_grad, grad, x, weight, index, x_grad, parts)
+        return x_grad, parts.sum(0), None
 
 
 pick_linear = _PickLinear.apply
@@ -389,7 +390,8 @@ class _LinkSum(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         x, weight, *links = ctx.saved_tensors
-        x_grad, parts = x.new_zeros(x.shape), x.new_zeros(8, *weight.shape)
+        x_grad, parts = x.new_zeros(x.shape), x.new_zeros(_PARTS,
+                                                          *weight.shape)
         # Each link has a twin, by the opposite step.
         _launch(_link_sum, grad, weight.flip(0), *links, x_grad)
         _launch(_link_weight_grad, grad, x, *links, parts)

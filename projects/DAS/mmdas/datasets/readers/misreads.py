@@ -116,7 +116,10 @@ def blank_markers(points: np.ndarray) -> None:
 def _blank_usual_markers(points: np.ndarray) -> None:
     """Find −9999 and the like, well outside the other values of an axis."""
     for values in points.T:
-        usual = np.isin(np.abs(values), _MARKERS)
+        sizes = np.abs(values)
+        if not (sizes >= _MARKERS[0]).any():
+            continue
+        usual = np.isin(sizes, _MARKERS)
         rest = values[~usual & np.isfinite(values)] if usual.any() else []
         if len(np.unique(rest[::len(rest) // 1000 + 1])) >= 8:
             low, high = np.percentile(rest, [1, 99])
@@ -130,18 +133,20 @@ def _blank_repeated_ends(points: np.ndarray) -> None:
     rows = valid_rows(points)
     if len(rows) < 8:
         return
-    valid = points[rows]
-    low, high = valid.min(0), valid.max(0)
+    valid = points if len(rows) == len(points) else points.take(rows, 0)
+    low, high = np.transpose([(x.min(), x.max()) for x in valid.T])
     ends = [(axis, end, at) for axis in np.flatnonzero(low < high)
             for end in (low[axis], high[axis])
             if (at := valid[:, axis] == end).sum() > 1]
     rest = valid[~np.any([at for *_, at in ends], axis=0)] if ends else []
     if len(rest) < 8:
         return
-    low, high = np.min(rest, 0), np.max(rest, 0)
+    low, high = np.transpose([(x.min(), x.max()) for x in np.transpose(rest)])
+    blank = np.zeros(len(rows), bool)
     for axis, end, at in ends:
         gap = max(low[axis] - end, end - high[axis]) / (high - low).max()
         single = at.mean() > 0.02 and not np.ptp(valid[at], 0).any()
         reach = 0.1 if (valid[at] == end).all() else 1  # as in −1 −1 −1
         if (single and gap > reach) or (not 0 < abs(end) < 99 and gap > 10):
-            points[rows[at]] = np.nan
+            blank |= at
+    points[rows[blank]] = np.nan
