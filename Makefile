@@ -4,7 +4,8 @@ VENV ?= .venv
 COMPILED ?= .venv-compiled
 CONDA ?= micromamba
 
-.PHONY: install demo test test-faults lint benchmark gpu-check test-compiled
+.PHONY: install demo test test-faults lint docs benchmark gpu-check \
+	test-compiled
 
 install: $(VENV)/.installed-all
 
@@ -37,6 +38,9 @@ test-faults: install
 lint: install
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy
+
+docs: install
+	$(VENV)/bin/python -m sphinx -q -W docs/api build/api
 
 benchmark: install
 	$(VENV)/bin/python tools/benchmark.py

@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -24,7 +25,9 @@ from tests.common import (
     words,
     write_pointda,
 )
+from tests.scenes import QUICK, write_regions
 from tests.writers import write_ply
+from tools.answer import answer
 
 PAGES = [ROOT / 'README.md', ROOT / 'projects/DAS/README.md',
          *sorted(ROOT.glob('docs/*.md')), *sorted(ROOT.glob('configs/*/*.md'))]
@@ -39,8 +42,9 @@ ELSEWHERE = {
     r'source |pip ': 'they are how this environment was made',
     r'mmdas data download': 'test_download.py, from a local server',
     r'tools/\w+\.sh': 'test_tools.py runs the launchers',
+    r'torchrun ': 'test_scenes.py shares tiles among processes',
     r'sbatch ': 'test_tools.py runs the script, with no cluster',
-    r'python (-m pytest|tools/(benchmark|latency|pack)\.py)': 'they are tools',
+    r'python (-m pytest|tools/(benchmark|latency|pack|scene_speed)\.py)': 'they are tools',
     r'.* (DATA|stress)\b': 'they need the real shapes',
 }
 
@@ -61,6 +65,7 @@ def template(tmp_path_factory):
         'end_header\n' + (root / 'scans/class1/0.xyz').read_text())
     write_ply(root / 'table.ply', tabletop([shape(1), shape(2)])[0])
     shutil.copytree(root / 'scans', root / 'labelled-scans')
+    shutil.copytree(write_regions(root)[1], root / 'checked')
     (root / 'parts.csv').write_text('class1/0,bolt\nclass2/0,nut\n')
     (root / 'classes.yaml').write_text('source: {screw: [bolt]}')
     (root / 'mine.py').write_text("extends = 'spl'\n")
@@ -89,7 +94,9 @@ def run_command(line):
             return
         argv[:2] = 'mmdas', tool[1]
     assert argv.pop(0) == 'mmdas', f'Nothing here can run: {line}'
-    if '--from' in argv:
+    if 'classified/' in argv:
+        argv += SHORT + words(QUICK)
+    elif '--from' in argv:
         argv += SHORT[2:]
     elif argv[0] == 'train':  # A preset would rename its folder.
         argv += SHORT[2:] + words(FULL_WIDTH)
@@ -99,6 +106,8 @@ def run_command(line):
         argv += [*SHORT, '--seeds', '0', '--jobs', '0']
         argv += ['--methods', 'das'] * ('--methods' not in argv)
     main(argv)
+    if argv[0] == 'ask':  # The reader would answer now.
+        answer(Path(argv[1]), Path(argv[-1]))
 
 
 @each_page
@@ -119,11 +128,10 @@ def test_a_page_s_commands_and_snippets_run(page, template, tmp_path,
         if language == 'bash':
             for line in code.splitlines():
                 run_command(line)
+        elif name := re.match(r'# (\w+\.(py|yaml))\n', code):
+            (tmp_path / 'work' / name[1]).write_text(code)
         elif language == 'python':
-            if name := re.match(r'# (\w+\.py)\n', code):
-                (tmp_path / 'work' / name[1]).write_text(code)
-            else:
-                exec(compile(code, page.name, 'exec'), {})
+            exec(compile(code, page.name, 'exec'), {})
 
 
 def anchors(page):

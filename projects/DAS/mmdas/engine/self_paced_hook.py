@@ -133,13 +133,13 @@ class SelfPacedPseudoLabelHook(StageHook):
         self.circles.append(dict(stage=moment.stage.name, stream=stream,
                                  epoch=runner.epoch, counts=counts))
         chosen = sum(bool(x.max() >= 0) for x in selection.labels)
-        message = (f'Circle {moment.circle + 1}/{len(moment.stage.circles)}: '
+        message = (f'Round {moment.circle + 1}/{len(moment.stage.circles)}: '
                    f'pseudo-labelled {chosen} of {len(selection.labels)} '
                    f'{loader.dataset.streams[stream].domain} clouds')
         if chosen < 2:
             runner.logger.warning(
                 f'{message}, too few to learn from, so the pseudo-labels '
-                'change nothing in this circle.')
+                'change nothing in this round.')
         else:
             runner.logger.info(f'{message}; labels per class: {counts}.')
         return selection
