@@ -56,13 +56,9 @@ def test_faulty_options_name_the_way_out(folders, tmp_path, options, message):
         tiny_adapt(*folders, tmp_path, **options)
 
 
-def test_a_source_must_be_labelled_throughout(folders, tmp_path):
+def test_a_source_must_have_labels(folders, tmp_path):
     with pytest.raises(DataError, match='scans has no labels'):
         tiny_adapt(folders[1], folders[0], tmp_path / 'run')
-    cad = shutil.copytree(folders[0], tmp_path / 'cad')
-    save(cad / 'loose.npy', shape(0))
-    with pytest.raises(DataError, match='no label, such as loose.npy'):
-        tiny_adapt(cad, folders[1], tmp_path / 'run')
 
 
 def test_source_classes_that_would_merge_are_refused(folders, tmp_path):

@@ -46,9 +46,10 @@ def test_each_row_of_a_shipped_plan_is_a_different_run(name):
     plan.pairs = dict(p=dict(config='mlsp/pointsegda_mit2faust.py' if name in (
         'bodies', 'pointsegda') else 'das/pointda_m2s.py'))
     base = {}
-    for row in plan.rows:
-        cfg = plan.config(Cell(row, 'p', 0), 'small', None, None, {})
-        base[repr((cfg.model, cfg.stages))] = row
+    for title, row in plan.rows.items():
+        data = [row.pop(key, None) for key in ('adapt', 'by_pair')]
+        cfg = plan.config(Cell(title, 'p', 0), 'small', None, None, {})
+        base[repr((cfg.model, cfg.stages, data))] = title
     assert len(base) == len(plan.rows)
 
 

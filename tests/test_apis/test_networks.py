@@ -87,8 +87,8 @@ def test_a_loose_file_with_point_labels_makes_no_segmentation(folders,
     source = shutil.copytree(folders[0], tmp_path / 'cad')
     np.savetxt(source / 'loose.csv', np.column_stack(body(0)), delimiter=',',
                header='x,y,z,label', comments='')
-    with pytest.raises(MMDASError, match='no label, such as loose.csv'):
-        pair_config(source, folders[1], preset='small', target_up='y')
+    assert pair_config(source, folders[1], preset='small',
+                       target_up='y').task == 'classification'
 
 
 def test_a_cut_last_checkpoint_gives_way_to_the_one_before(domains, tmp_path,

@@ -48,7 +48,7 @@ def labels(inferencer, clouds):
 def test_inputs_unlike_all_in_training_are_unknown(model):
     inferencer = apis.CloudInferencer(model)
     ball = np.random.default_rng(0).normal(size=(200, 3))
-    odd = [LINE, 1000 * shape(1), ball, tabletop(fresh(1))[0]]
+    odd = [LINE, 1000 * shape(1), ball, tabletop(fresh(1))[0][::2]]
     found = labels(inferencer, fresh(20) + odd)
     assert found[-4:] == ['unknown'] * 4
     assert found[:-4].count('unknown') <= 6  # 5% of 60, and chance.

@@ -50,7 +50,7 @@ def source_of(source='cad', target='scans', **options):
 
 def classes_of(dataset):
     return {dataset.domain.cloud_name(i): dataset.classes[label]
-            for i, label in enumerate(dataset.labels)}
+            for i, label in enumerate(dataset.labels) if label >= 0}
 
 
 @pytest.fixture

@@ -11,7 +11,6 @@ from ..models import TaskModel
 from ..visualization import colours, examples, probes, sections
 from ..visualization.explorer import explorer
 from ..visualization.gallery import Cloud, Gallery
-from ..visualization.page import render_page
 from ..visualization.predicted import MAP_CLOUDS
 from .doubts import Doubt
 
@@ -96,6 +95,7 @@ def write_run_report(path: Path, result: dict, model: TaskModel,
     """
     # Here, so that importing the package loads no plotting library.
     from ..visualization.figures import training_charts
+    from ..visualization.page import render_page
 
     classes, things = result['classes'], model.task.things
     folded: list
