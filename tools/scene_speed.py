@@ -33,7 +33,8 @@ def main() -> None:
     parser.add_argument('tile', type=Path, help='a LAS or LAZ file')
     parser.add_argument('--millions', type=float, nargs='+', default=[5, 50])
     args = parser.parse_args()
-    print('| Points | Time | Points a second | Peak memory |\n' + '|--:' * 4)
+    print('| Points | Time | Points a second | Peak memory |\n' + '|--:' * 4 +
+          '|')
     for millions in args.millions:
         with tempfile.TemporaryDirectory() as folder:
             path, points = Path(folder, 'tile.laz'), round(millions * 1e6)
@@ -41,7 +42,8 @@ def main() -> None:
             start = time.perf_counter()
             _, status, usage = os.wait4(os.posix_spawn(sys.executable, [
                 sys.executable, '-m', 'mmdas', 'predict', args.model,
-                str(path), '--out', f'{folder}/out'], os.environ), 0)
+                str(path), '--out', f'{folder}/out'], os.environ,
+                file_actions=[(os.POSIX_SPAWN_DUP2, 2, 1)]), 0)
             if status:
                 sys.exit('The prediction failed.')
             seconds = time.perf_counter() - start

@@ -17,6 +17,7 @@ from ..datasets.readers.las import LAS_SUFFIXES
 from ..datasets.scenes import read_scenes
 from ..datasets.writers import Labelled, Writer, own_format, points_only
 from ..engine.ranks import shared_out
+from ..engine.threads import sharing_cores
 from ..errors import DataError, MMDASError, OutOfMemory
 from ..files import check_replaceable, checksum, output
 from .checks import note
@@ -156,7 +157,8 @@ def predict_files(inferencer: CloudInferencer,
         return (once(work, job, path, list(writers))
                 if task.tiled and writers else work())
 
-    outcomes = shared_out(predict, files, 'Predicting')
+    with sharing_cores():
+        outcomes = shared_out(predict, files, 'Predicting')
     problems = [problem for x in outcomes for problem in x.problems]
     for path, outcome in zip(files, outcomes, strict=True):
         ledger.enter(path, ledger.READ if outcome.clouds else ledger.REFUSED)

@@ -10,6 +10,7 @@ from ..engine import build_runner
 from ..engine.model_file import adopt_model, read_model_file
 from ..engine.ranks import on_rank_zero, unwrap
 from ..engine.runner import join_ranks
+from ..engine.threads import sharing_cores
 from ..errors import MMDASError
 from ..files import atomic
 from ..models import TaskModel
@@ -58,7 +59,7 @@ def train(cfg: Config) -> dict:
         models, which leaves its checkpoints alone.
     """
     join_ranks(cfg)
-    with claim(Path(cfg.work_dir)), explaining(cfg):
+    with claim(Path(cfg.work_dir)), explaining(cfg), sharing_cores():
         checkpoint = on_rank_zero(lambda: _checkpoint_to_resume(cfg))
         cfg.resume = checkpoint is not None
         cfg.load_from = checkpoint or cfg.get('load_from')

@@ -91,7 +91,8 @@ def _without_strays(points: np.ndarray) -> np.ndarray:
     Among the outermost 5%, strays begin where the distance from the middle
     jumps by half, or passes five times that of the rest.
     """
-    distances = _lengths(points - [np.median(x) for x in points.T])
+    middle = np.median(points.T.copy(), axis=1, overwrite_input=True)
+    distances = _lengths(points - middle)
     first = len(points) - 1 - max(2, len(points) // 20)
     outer = np.sort(np.partition(distances, first)[first:])
     far = (outer[1:] > 1.5 * outer[:-1]) | (outer[1:] > 5 * outer[0])

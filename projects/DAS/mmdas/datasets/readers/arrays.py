@@ -49,8 +49,10 @@ class _LazyNpy:
 def _field_files(path: Path) -> dict[str, Path]:
     """Find the fields of `coord.npy`, `a_points.npy` or `a.npy`."""
     start, found = _POINTS_ENDING.subn('', os.path.splitext(path)[0])
-    return {name: Path(file) for name in _FIELD_FILES if os.path.isfile(
-        file := f'{start}{"" if found else "_"}{name}.npy')}
+    # `access` is the quicker at saying no.
+    return {name: Path(file) for name in _FIELD_FILES if os.access(
+        file := f'{start}{"" if found else "_"}{name}.npy', os.F_OK)
+        and os.path.isfile(file)}
 
 
 @register_format('.npy', companions=lambda path: [
