@@ -197,10 +197,14 @@ class CloudInferencer:
                       scores: np.ndarray) -> None:
         """Raise for a scene, unless training saw clouds like it."""
         gauged, unit = self._gauged, cloud.unit or self.settings['unit']
-        familiar = radius < 3 * gauged.radius or (
-            gauged.memories and not is_surveyed(cloud) and
-            scores[..., gauged.outputs.index(UNKNOWN)].mean() < 0.5)
-        if not familiar and is_scene(cloud, self.settings['up'], unit):
+        small = radius < 3 * gauged.radius
+        if is_surveyed(cloud.id):
+            familiar, up = small and gauged.surveyed, 'z'
+        else:
+            up = self.settings['up']
+            familiar = small or bool(gauged.memories) and scores[
+                ..., gauged.outputs.index(UNKNOWN)].mean() < 0.5
+        if not familiar and is_scene(cloud, up, unit):
             raise ValueError(
                 'it looks like a scene, and this model names single objects '
                 'or their parts. Train one on labelled scenes, cut a table '

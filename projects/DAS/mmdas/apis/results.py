@@ -17,6 +17,7 @@ from ..engine.stages import parse_stages
 from ..evaluation.label_free import collapse_warnings
 from ..files import output
 from ..models import TaskModel
+from ..planning.scenes import is_surveyed
 from ..version import __version__
 from .answering import check_answers
 from .doubts import DOUBT_COLUMNS, find_doubts
@@ -109,7 +110,9 @@ def _judge(runner: Runner,
                       pair.domains['target'], source)
     found = estimate(evidence, pair.metainfo['open_set'])
     gauge = fit_gauge(model.task, evidence, found.accuracy)
-    gauge['radius'] = float(pair.domains['target'].domain.store.radii.max())
+    seen = pair.domains['target'].domain
+    gauge.update(radius=float(seen.store.radii.max()),
+                 surveyed=any(map(is_surveyed, seen.usable)))
     if pair.sensor:  # Real scans must not be unknown for being real.
         gauge = dict(temperature=gauge['temperature'])
     save_model(path, model, meta, gauge)

@@ -298,6 +298,7 @@ def _open(folder: Path, files: Sequence[File], read: Reader, num_points: int,
             and all(_fails_alike(files[int(number)], read, message)
                     for number, message in failed.items())):
         raise Outdated
+    index['failed'] = set(map(int, failed))
     with open(folder / 'clouds.npz', 'rb') as file:
         facts = defaultdict(lambda: np.empty(0, int), np.load(file))
     columns = {
@@ -311,7 +312,7 @@ def _open(folder: Path, files: Sequence[File], read: Reader, num_points: int,
         {name: facts[f'{name}_starts'] for name in _COLUMNS},
         *(facts[name] for name in ('counts', 'totals', 'labels', 'centres',
                                    'radii', 'metres', 'meshes', 'origins')),
-        **dict(index, failed=set(map(int, failed))))
+        **index)
 
 
 def load_store(files: Sequence[File], read: Reader, key: object,

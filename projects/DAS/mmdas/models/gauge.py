@@ -109,7 +109,8 @@ class Gauged(nn.Module):
         gauge (dict): A ``temperature`` for the logits and, to answer
             ``unknown``, ``memories``, the ``limit`` of their novelty, and the
             median and deviation of the target's as ``usual``. ``radius`` is
-            that of the largest target cloud in its file. Any may be missing.
+            that of the largest target cloud in its file, and ``surveyed``
+            whether any came as LAS or ``.bin``. Any may be missing.
 
     Attributes:
         outputs (list[str]): The names of the probabilities.
@@ -123,6 +124,7 @@ class Gauged(nn.Module):
         self.model, self.limit = model, float(gauge.get('limit', 0))
         self.temperature = float(gauge.get('temperature', 1))
         self.radius = float(gauge.get('radius', 0))
+        self.surveyed = bool(gauge.get('surveyed'))
         self.memories = nn.ModuleList()
         for memory in gauge.get('memories', ()):
             self.memories.append(holder := nn.Module())

@@ -28,8 +28,8 @@ def _roughly_most_similar(queries: Tensor, keys: Tensor, k: int) -> Tensor:
     import faiss
 
     width, cells = keys.size(1), int(2 * len(keys)**0.5)
-    index = faiss.index_factory(width, f'IVF{cells},Flat',
-                                faiss.METRIC_INNER_PRODUCT)
+    index = faiss.IndexIVFFlat(faiss.IndexFlatIP(width), width, cells,
+                               faiss.METRIC_INNER_PRODUCT)
     index.cp.max_points_per_centroid = index.cp.min_points_per_centroid = 24
     index.nprobe = _PROBES
     index.train(keys.numpy())

@@ -74,15 +74,15 @@ def _above_lowest(xyz: np.ndarray, columns: int) -> np.ndarray:
     return xyz[:, 2] - lowest[owners]
 
 
-def is_surveyed(cloud: Cloud) -> bool:
-    """Tell whether a cloud's format is one that tiles and sweeps come in."""
-    return Path(cloud.id).suffix.lower() in (*LAS_SUFFIXES, '.bin')
+def is_surveyed(path: str | Path) -> bool:
+    """Tell whether a file's format is one that tiles and sweeps come in."""
+    return Path(path).suffix.lower() in (*LAS_SUFFIXES, '.bin')
 
 
 def is_scene(cloud: Cloud, up: str = 'z', unit: str = 'm') -> bool:
     """Tell a tile, a sweep or a room from one object: it has many points, is
     metres wide and wider than tall, and has a ground under most of it."""
-    surveyed = is_surveyed(cloud)
+    surveyed = is_surveyed(cloud.id)
     if len(points := as_rows(cloud.xyz)) < (4000 if surveyed else 20_000):
         return False
     xyz = _sample(points) @ np.transpose(UP_AXES[up]) * UNITS[unit]
@@ -114,7 +114,7 @@ def labelled_scenes(domain: dict, bin_columns: int | None,
         folders = Path(cloud.id).relative_to(root).parts[:-1]
         return ('label' in cloud.fields
                 or not needed) and is_scene(cloud) and (
-                    is_surveyed(cloud) or all(map(is_split, folders)))
+                    is_surveyed(cloud.id) or all(map(is_split, folders)))
 
     return seen if 2 * sum(map(counts, seen)) > len(seen) else []
 
@@ -130,10 +130,11 @@ def check_scene(scene: Cloud, grid: float) -> None:
     far_away = scene.origin is not None and np.abs(scene.origin).max() > 1e4
     if not len(xyz) or far_away and len(xyz) < 4000:
         return
-    if (width := np.ptp(xyz[:, :2], axis=0).max()) < 30 * grid:
+    width, least = np.ptp(xyz[:, :2], axis=0).max(), min(30 * grid, 10)
+    if width < least and not far_away:
         raise ValueError(
             f'it is {width:.2g} m wide, like one object, and this model '
-            f'labels scenes of {30 * grid:.2g} m or more. Use a model of '
+            f'labels scenes of {least:.2g} m or more. Use a model of '
             'objects, or give the right --unit')
     if len(cells_of(xyz, 4 * grid)[1]) > 0.8 * len(xyz):
         raise ValueError(
@@ -178,7 +179,7 @@ def scene_grid(sources: list[dict], target: dict | None, chosen: Choices,
     others = [glimpses(x, bin_columns, label_field) for x in configs[1:]]
     if not first:
         for seen in filter(None, others):
-            if all(is_surveyed(x) and is_scene(x) for x in seen):
+            if all(is_surveyed(x.id) and is_scene(x) for x in seen):
                 raise DataError(
                     f'{seen[0].id} is a scene, and {sources[0]["name"]} has '
                     'no scenes with labelled points. Give such a source, or '

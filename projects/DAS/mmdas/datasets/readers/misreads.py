@@ -138,10 +138,12 @@ def _blank_repeated_ends(points: np.ndarray) -> None:
     ends = [(axis, end, at) for axis in np.flatnonzero(low < high)
             for end in (low[axis], high[axis])
             if (at := valid[:, axis] == end).sum() > 1]
-    rest = valid[~np.any([at for *_, at in ends], axis=0)] if ends else []
+    if not ends:
+        return
+    rest = valid[~np.any([at for *_, at in ends], axis=0)]
     if len(rest) < 8:
         return
-    low, high = np.transpose([(x.min(), x.max()) for x in np.transpose(rest)])
+    low, high = np.transpose([(x.min(), x.max()) for x in rest.T])
     blank = np.zeros(len(rows), bool)
     for axis, end, at in ends:
         gap = max(low[axis] - end, end - high[axis]) / (high - low).max()
