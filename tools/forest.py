@@ -90,10 +90,15 @@ def main() -> None:
         '--draws', type=int, default=20_000,
         help='source clouds to train on; of scenes, five times '
         'as many cells')
+    parser.add_argument('--whole', action='store_true',
+                        help='take crops of scenes without thinning or cuts')
     args = parser.parse_args()
     cfg = pair_config(args.source, args.target, preset='small',
                       class_map=args.class_map,
                       classes=args.classes and args.classes.split(','))
+    if args.whole and cfg.decisions.grid:
+        cfg.train_dataloader.dataset.source.cropper.update(thin=0, lines=0,
+                                                           lop=0, sink=0)
     pair, target = (DATASETS.build(loader.dataset)
                     for loader in (cfg.train_dataloader, cfg.test_dataloader))
     if target.task is PARTS or target.labels.max() < 0:
