@@ -72,8 +72,7 @@ def _plans(sources: list[Domain], target: Domain, names: list[str],
     """Make a plan for each source; the first also has the target's part."""
     task = target.task
     if task.tiled:
-        return plan_scenes(sources, None if unseen else target, names,
-                           chosen.thin)
+        return plan_scenes(sources, None if unseen else target, names, chosen)
     profiles = [Profile.of(source, names) for source in sources]
     if not unseen:
         return plan_sources(profiles, Profile.of(target), chosen,

@@ -62,8 +62,8 @@ class Change(NamedTuple):
 def _adaptation(result: dict, change: Change | None) -> str:
     record = result.get('self_training') or {}
     if result.get('domains', {}).get('target', '') is None:
-        return ('No target was given, so the scores are on simulated scans of '
-                "the training clouds, and say little of a real sensor's.")
+        return ('No target was given, so the scores are on the training '
+                'clouds, or on simulated scans of them, and say little.')
     if 'answers' in result.get('clouds', ()):
         return (change.told('Training on your answers') if change else
                 'The model has learnt from your answers.')

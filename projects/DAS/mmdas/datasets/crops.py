@@ -5,6 +5,7 @@ import numpy as np
 
 from ..ops.terrain import from_height, to_height
 from .cloud import Cloud
+from .sampling import lowest
 
 _FEWEST = 20  # Cells of a class that make it worth a crop's centre.
 
@@ -52,17 +53,16 @@ class Cropper:
         sunk = rng.uniform(5, 25) * (rng.random() < self.sink)
         top = sunk + rng.uniform(8, 20) if rng.random() < self.lop else np.inf
         seen = (heights < 1.5) | (heights >= sunk + 1.5) & (heights < top)
-        rows = np.flatnonzero(seen if seen.sum() > count // 4 else heights
-                              == heights)
+        rows = np.flatnonzero(seen | (seen.sum() <= count // 4))
         wanted = int(count / self.keep / (1 - self.thin * rng.random()**2))
-        rows = _least(rows, (x[rows] - centre[0])**2 +
-                      (y[rows] - centre[1])**2, wanted)
+        gaps = (x[rows] - centre[0])**2 + (y[rows] - centre[1])**2
+        rows = rows[lowest(gaps, wanted)]
         luck = rng.random(len(rows))
         if rng.random() < self.lines:
             slopes = (z[rows] - np.median(z[:1000])) / (
                 np.hypot(x[rows], y[rows]) + grid)
             luck = slopes / rng.uniform(0.012, 0.05) % 1
-        crop = cells.take(np.resize(_least(rows, luck, count), count))
+        crop = cells.take(np.resize(rows[lowest(luck, count)], count))
         crop.xyz -= centre
         if sunk:
             above = to_height(crop.fields['above_ground'])
@@ -73,8 +73,3 @@ class Cropper:
         weights = np.sqrt(crop.fields['count'][:, 0])
         crop.fields['weights'] = weights / weights.mean()
         return crop
-
-
-def _least(rows: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
-    return rows[values.argpartition(count)[:count]] if count < len(
-        rows) else rows

@@ -78,6 +78,13 @@ def fresh_rows(xyz: np.ndarray, count: int, rng: np.random.Generator,
     return _spread(xyz, rows[:size], preference, count)
 
 
+def lowest(values: np.ndarray, count: int) -> np.ndarray:
+    """Find the ``count`` lowest values, in no order."""
+    if count >= len(values):
+        return np.arange(len(values))
+    return np.argpartition(values, count)[:count]
+
+
 def fixed_sample(size: int, count: int) -> np.ndarray:
     """Choose at most ``count`` of ``size`` indices, at random but always
     the same."""

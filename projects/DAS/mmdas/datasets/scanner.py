@@ -12,6 +12,7 @@ from ..errors import MMDASError
 from ..ops import njit
 from .cloud import Cloud
 from .preprocess import MIN_POINTS, lying_flat
+from .sampling import lowest
 
 POSES = ('upright', 'resting', 'free')
 _PER_PIXEL = 8  # Points behind a pixel; with fewer, the back shows through.
@@ -74,7 +75,7 @@ def _waves(xyz: np.ndarray, length: float,
 def _settle(xyz: np.ndarray, nudges: np.ndarray) -> np.ndarray:
     """Roll centred points (3, n) downhill from the pose ``nudges[0]``, and
     give the direction that is up once they rest."""
-    up, lowest, step = nudges[0], np.inf, 0.15
+    up, least, step = nudges[0], np.inf, 0.15
     x, y, z = xyz[0], xyz[1], xyz[2]
     for nudge in nudges[1:]:
         a, b, c = (up[0] + step * nudge[0], up[1] + step * nudge[1],
@@ -85,9 +86,9 @@ def _settle(xyz: np.ndarray, nudges: np.ndarray) -> np.ndarray:
         height: Any = np.float32(0)
         for i in range(len(x)):
             height = max(height, -(a * x[i] + b * y[i] + c * z[i]))
-        if height < lowest:
+        if height < least:
             up[0], up[1], up[2] = a, b, c
-            lowest, step = height, min(0.15, 1.5 * step)
+            least, step = height, min(0.15, 1.5 * step)
         else:
             step *= 0.93
     return up
@@ -176,13 +177,6 @@ def _visible(seen: np.ndarray, radius: float, wanted: int, steepest: float,
     return rows, shifts[pixels[rows]]
 
 
-def _lowest(values: np.ndarray, count: int) -> np.ndarray:
-    """Find the ``count`` lowest values, in no order."""
-    if count >= len(values):
-        return np.arange(len(values))
-    return np.argpartition(values, count)[:count]
-
-
 @TRANSFORMS.register_module()
 class VirtualScanner:
     """Pose a cloud, and keep what a sensor would return of it.
@@ -253,7 +247,7 @@ class VirtualScanner:
             cover = cover + (self.ragged * radius * rng.random() *
                              _waves(seen, radius / 6, rng))
         share = 1 - self.occlusion * rng.random()
-        return _lowest(cover, max(MIN_POINTS, round(share * len(seen))))
+        return lowest(cover, max(MIN_POINTS, round(share * len(seen))))
 
     def _on_lines(self, xyz: np.ndarray, count: int,
                   rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -276,7 +270,7 @@ class VirtualScanner:
                rng: np.random.Generator) -> None:
         """Move some of the outermost points away from the sensor."""
         count = int(self.bleed * rng.random() * len(seen))
-        outer = _lowest(seen[:, :2] @ rng.normal(size=2), 2 * count)
+        outer = lowest(seen[:, :2] @ rng.normal(size=2), 2 * count)
         way = rng.normal(0, 0.2, 3) - [0, 0, 0.4 * rng.random()]
         seen[rng.permutation(outer)[:count]] += (
             radius * rng.random((count, 1)) * way)

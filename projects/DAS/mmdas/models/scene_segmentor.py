@@ -34,15 +34,14 @@ class SceneSegmentor(TaskModel):
     @torch.no_grad()
     def cell_logits(self, region: Region, grid: float) -> torch.Tensor:
         """Give logits (m, C) for a region's own cells, and 0 for others."""
-        cells = region.cells
+        cells, step = region.cells, STEP * grid
         inputs = np.hstack([
             cells.xyz, *with_fields(cells, list(self.fields)).values()])
         logits = torch.zeros(len(cells), self.head.fc.out_features)
         for rows, own in blocks(cells.xyz, self.block, grid, self.margin,
                                 region.own):
             block = inputs.take(rows, 0)
-            block[:, :3] -= (block[0, :3] /
-                             (STEP * grid)).round() * STEP * grid
+            block[:, :3] -= (block[0, :3] / step).round() * step
             found = self(torch.from_numpy(block)[None].to(
                 self.data_preprocessor.device))[0].float().cpu()
             logits[rows[own]] = found[own]
@@ -76,12 +75,11 @@ class SceneSegmentor(TaskModel):
         """Label the whole files of a ``SceneDataset``, or any block."""
         if 'inputs' in data:
             return super().test_step(data)
-        return [
-            BaseDataElement(
-                gt_label=file.gt_label, pred_label=np.concatenate([
-                    self.label(scene, file.grid)['labels']
-                    for scene in file.scenes
-                ])) for file in data['data_samples']
-        ]
+        files = data['data_samples']
+        for file in files:
+            file.pred_label = np.concatenate([
+                self.label(scene, file.grid)['labels']
+                for scene in file.pop('scenes')])
+        return files
 
     val_step = test_step

@@ -297,7 +297,7 @@ def _described(domain: Domain) -> str:
 
 
 def plan_scenes(sources: Sequence[Domain], target: Domain | None,
-                names: Sequence[str], thin: bool | None) -> list[Plan]:
+                names: Sequence[str], chosen: Choices) -> list[Plan]:
     """Choose the fields and the codes, and match each source's density."""
     grid = sources[0].preprocessing['grid']
     shared = Plan(grid=grid, fields=['above_ground'],
@@ -310,15 +310,15 @@ def plan_scenes(sources: Sequence[Domain], target: Domain | None,
                             '--target-up).')
         _choose_fields(shared, sources, target)
     else:
-        shared.sensor.update(up='z', unit='m')
-    shared.lines.append('Codes: ' + ', '.join(
-        f'{name} {code}'
-        for name, code in zip(names, shared.codes, strict=True)) +
-                        ' (--class-map).')
+        shared.sensor.update(up=chosen.target_up or 'z',
+                             unit=chosen.target_unit or 'm')
+    if list(map(str, shared.codes)) != list(names):
+        codes = map('{} is {}'.format, names, shared.codes)
+        shared.lines.append(f'Codes: {", ".join(codes)} (--class-map).')
     plans = []
     for source in sources:
         keep = _share_kept(source, target) if target else 0.7
-        keep = 1.0 if thin is False else keep
+        keep = 1.0 if chosen.thin is False else keep
         plans.append(replace(
             shared, source=dict(cropper=dict(keep=keep, lop=0.5, sink=0.3)),
             lines=[*shared.lines,
