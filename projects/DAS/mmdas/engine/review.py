@@ -8,7 +8,7 @@ from .. import ops
 from .graph_selector import GraphSelector, one_hot
 from .selectors import ConfidenceSelector, Evidence
 
-_FOLDS, _LIKELY, _UNSUPPORTED = 5, 0.75, 0.1
+_FOLDS, _LIKELY = 5, 0.75
 #: With fewer labels in a usual class, similar clouds cannot outvote one.
 FEWEST_VOTERS = 15
 
@@ -63,12 +63,9 @@ class SourceReview:
         worth listing, and the likeliest class."""
         given = evidence.given
         assert given is not None
-        belief, wrong = self.weigh(evidence)
+        belief = self.weigh(evidence)[0]
         own = one_hot(given, belief.size(1))
         chance = (given >= 0) * (1 - (belief * own).sum(1))
-        if wrong < self.wrong:  # Then classes that overlap must not count.
-            support = self._votes(evidence).maximum(evidence.scores)
-            chance *= (support * own).sum(1) < _UNSUPPORTED
         return chance * (chance > _LIKELY), belief.argmax(1)
 
     @staticmethod
