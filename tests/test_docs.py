@@ -44,7 +44,8 @@ ELSEWHERE = {
     r'tools/\w+\.sh': 'test_tools.py runs the launchers',
     r'torchrun ': 'test_scenes.py shares tiles among processes',
     r'sbatch ': 'test_tools.py runs the script, with no cluster',
-    r'python (-m pytest|tools/(benchmark|latency|pack|scene_speed|versus))':
+    r'python (-m pytest|'
+    r'tools/(benchmark|latency|pack|scene_speed|versus)\.py)':
     'they are tools',
     r'.* (DATA|stress)\b': 'they need the real shapes',
 }

@@ -95,4 +95,4 @@ def test_self_training_needs_a_large_and_even_target(counts, kept):
 def test_self_training_needs_a_gap_that_the_scanner_has_left(of_scans, kept):
     target, scans = (np.tile([[p, 1 - p], [1 - p, p]], (20, 1))
                      for p in (0.9, of_scans))
-    assert HarmGuard()(target, 4, scans).kept == kept
+    assert HarmGuard()(target, 4, lambda: scans).kept == kept

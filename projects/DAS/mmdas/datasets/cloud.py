@@ -33,7 +33,7 @@ class Cloud:
         if isinstance(rows, slice):
             rows = np.arange(*rows.indices(len(self)))
         elif rows.dtype == bool:
-            rows = np.flatnonzero(rows)
+            rows = np.arange(len(self))[rows]
         # On narrow arrays, `take` is several times as fast as indexing.
         return replace(
             self, xyz=self.xyz.take(rows, 0),

@@ -1,4 +1,5 @@
 """Decide, without labels, whether self-training is safe on a target."""
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -37,9 +38,10 @@ class HarmGuard:
         self.clouds, self.evenness, self.epochs = clouds, evenness, epochs
 
     def __call__(self, scores: np.ndarray, epochs: int,
-                 scans: np.ndarray | None = None) -> Ruling:
+                 scans: Callable[[], np.ndarray] | None = None) -> Ruling:
         """Judge by the length of the stage, and by the unadapted model's
-        probabilities (m, C) for the target and for any virtual scans."""
+        probabilities (m, C) for the target. ``scans`` predicts those for the
+        source's virtual scans, if it has any."""
         if epochs < self.epochs:
             return Ruling(False, f'self-training needs {self.epochs} epochs '
                           f'to settle, and this run leaves it {epochs}')
@@ -55,7 +57,7 @@ class HarmGuard:
         if effective - 1 < self.evenness * (classes - 1):
             return Ruling(False, f'{filled}, and on so lopsided a target '
                           'self-training can split or erase classes')
-        if scans is not None and scores.max(1).mean() > scans.max(1).mean():
+        if scans and scores.max(1).mean() > scans().max(1).mean():
             return Ruling(False, 'the model is surer of the target than of '
                           "the source's virtual scans, so no gap is left to "
                           'close')

@@ -118,11 +118,14 @@ class SelfPacedPseudoLabelHook(StageHook):
         pair, model = runner.train_dataloader.dataset, unwrap(runner.model)
         scores = predict_dataset(model, pair.unlabelled('target')).scores
         scanned = pair.sources and all(x.scanner for x in pair.sources)
-        scans = (predict_dataset(model, Draws(pair.sources, _SCANS)).scores
-                 if scanned else None)
+
+        def scans() -> np.ndarray:
+            return predict_dataset(model, Draws(pair.sources, _SCANS),
+                                   alone=True).scores
+
         known = scores[:, :scores.shape[1] - pair.metainfo['open_set']]
-        ruling = on_rank_zero(
-            lambda: TASK_UTILS.build(guard)(known, epochs, scans))
+        ruling = on_rank_zero(lambda: TASK_UTILS.build(guard)(
+            known, epochs, scans if scanned else None))
         runner.logger.info(f'Self-training is {"on" if ruling.kept else "off"}'
                            f': {ruling.reason}.')
         return ruling

@@ -12,6 +12,7 @@ from .fields import NAMES, plain_name
 # The coarsest rounding that leaves a shape, as a share of its size.
 _MAX_ROUNDING = 1 / 32
 _MAP_OFFSET = 1e4
+_NEEDLE = 30  # The least height over width that degrees give a shape.
 _MARKERS = [999, 9999, 99_999, 999_999, 32_767, 32_768, 65_535]
 _CLOUD_INDEX = re.compile(r'batch|(batch|cloud|sample|shape) ?(id|idx|index)')
 DEGREES = ('gives latitude and longitude in degrees, which distort a shape. '
@@ -87,13 +88,13 @@ def _check_degrees(sample: np.ndarray) -> None:
     columns = sample.T.copy()
     low, high = columns.min(1), columns.max(1)
     width, height = max(high[:2] - low[:2]), high[2] - low[2]
-    if 30 * width >= height:
+    if _NEEDLE * width >= height:
         return
     place = np.maximum(high, -low)[:2]
     # 32-bit degrees can round a small object's width to nothing.
     rounded = sample.dtype == np.float32 and (place % 1).all()
     # What is a centimetre wide, and metres away, need not be so slender.
-    slender = 30 if width < 0.01 and place.max() > 5 else 500
+    slender = _NEEDLE if width < 0.01 and place.max() > 5 else 500
     if (place.max() <= 360 and place.min() <= 90 and (width or rounded)
             and width < min(height, place.max()) / slender):
         raise DataError(f'has x and y near {sample[0, 0]:g} and '
