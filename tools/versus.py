@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from stress_domains import SIX
 
-_SIX = ['cabinet', 'chair', 'lamp', 'monitor', 'sofa', 'table']
 Figures = dict[str, float]
 
 
@@ -78,7 +78,7 @@ def adapt(args: Namespace) -> Figures:
     TaskModel.train_step = _timed(TaskModel.train_step, steps)
     result = apis.adapt(
         args.objects / 'modelnet', args.objects / 'scan',
-        tempfile.mkdtemp(dir=args.folder), classes=_SIX, source_up='z',
+        tempfile.mkdtemp(dir=args.folder), classes=list(SIX), source_up='z',
         target_up='z')
     error = 100 - result['metrics']['accuracy/top1']
     return {'A default `adapt`, modelnet→scan, s': time.perf_counter() - start,

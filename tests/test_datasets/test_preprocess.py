@@ -109,3 +109,11 @@ def test_a_slice_of_a_cloud_costs_nothing_for_the_other_points():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10**5
+
+
+def test_a_mask_of_another_length_is_refused():
+    cloud = Cloud(np.arange(12.0).reshape(4, 3))
+    mask = np.array([False, True, False, True])
+    assert (cloud.take(mask).xyz == cloud.xyz[1::2]).all()
+    with pytest.raises(IndexError):
+        cloud.take(mask[:3])

@@ -86,9 +86,29 @@ def _plans(sources: list[Domain], target: Domain, names: list[str],
                      for i, x in enumerate(profiles[1:], 1))]
 
 
-def _told(plans: list[Plan], sources: list[dict]) -> Plan:
-    """Give the first plan, with what the others say besides."""
+def _keep_classes(sources: list[Domain], targets: dict[str, Domain],
+                  classes: Sequence[str] | None,
+                  known: Sequence[str] | None) -> list[str]:
+    """Drop the clouds of other classes, and name those that are learnt."""
+    names = source_classes(sources, targets['test'], classes, known)
+    for domain in sources:
+        domain.keep_classes(names)
+    if classes:
+        for domain in targets.values():
+            domain.keep_classes(classes)
+    return names
+
+
+def _follow(plans: list[Plan], sources: list[dict],
+            targets: list[dict]) -> Plan:
+    """Write the plans into the domains' configs. Give the first, with what
+    the others say besides."""
     first = plans[0]
+    for config, own in zip(sources, plans, strict=True):
+        config.update(own.source, **dict(scanner=own.scanner)
+                      if own.scanner else {})
+    for config in targets:
+        config.update(first.target | first.sensor)
     return replace(first, lines=[
         line if all(line in x.lines for x in plans) else
         f'{Path(source["name"]).name}: {line}'
@@ -161,24 +181,13 @@ def pair_config(source: Paths,
         task=task.name, **options)
     sources = [splits['train'] for splits in loaded[:len(ours)]]
     targets = loaded[-1] if theirs else dict(train=sources[0], test=sources[0])
-    if theirs:
-        for domain in sources:
-            refuse_nested_sources(domain, targets['test'], **reading)
-    names = source_classes(sources, targets['test'], classes, known)
-    for domain in sources:
-        domain.keep_classes(names)
-    if classes:
-        for domain in targets.values():
-            domain.keep_classes(classes)
-    plans = _plans(sources, targets['train'], names, chosen, unseen)
-    for config, own in zip(ours, plans, strict=True):
-        config.update(own.source, **dict(scanner=own.scanner)
-                      if own.scanner else {})
-    plan = _told(plans, ours)
+    for domain in sources if theirs else ():
+        refuse_nested_sources(domain, targets['test'], **reading)
+    names = _keep_classes(sources, targets, classes, known)
+    plan = _follow(_plans(sources, targets['train'], names, chosen, unseen),
+                   ours, theirs)
     if (plan.points or 0) >= wanted.num_points:
         plan.points = None
-    for config in theirs:
-        config.update(plan.target | plan.sensor)
     options |= {key: value for key in ('size', 'codes')
                 if (value := getattr(plan, key))}
     settings['plan'] = plan.settings()
