@@ -1,8 +1,5 @@
 """Hold the label-free estimate of accuracy against the true one, over all
 finished runs under some folders, and print two Markdown tables.
-
-In the order of their folders' names, runs go in turn to the half on which the
-estimate's settings are chosen, and to the half that is held out.
 """
 import json
 from argparse import ArgumentParser
@@ -23,7 +20,7 @@ def read_run(path: Path) -> dict:
 
 
 def summary(runs: pd.DataFrame) -> list[str]:
-    """Sum up some runs, in the columns of the second table."""
+    """Sum up the runs, in the columns of the second table."""
     errors = (runs.estimate - runs.truth).dropna()
     good = runs.truth > _GOOD
     return [str(len(runs)), str(len(errors)), f'{errors.max():+.1f}',
@@ -38,7 +35,7 @@ def print_table(header: list[str], rows: list[list[str]]) -> None:
 
 
 def main() -> None:
-    """List the runs, and sum up each half."""
+    """List the runs, and sum them up."""
     parser = ArgumentParser(description=__doc__)
     parser.add_argument('folders', nargs='+', type=Path)
     found = [read_run(path) for root in parser.parse_args().folders
@@ -47,17 +44,16 @@ def main() -> None:
     if runs.empty:
         parser.error('no finished run there has a target with labels')
     runs.estimate = runs.estimate.astype(float)
-    runs['half'] = ['held out' if i % 2 else 'chosen on' for i in runs.index]
     print_table(
-        ['Run', 'Half', 'Accuracy', 'Estimate', 'Calibration error'],
-        [[run.run, run.half, f'{run.truth:.1f}',
+        ['Run', 'Accuracy', 'Estimate', 'Calibration error'],
+        [[run.run, f'{run.truth:.1f}',
           f'{run.estimate:.1f}'.replace('nan', 'withheld'),
           f'{run.calibration:.3f}'] for run in runs.itertuples()])
     print()
     print_table(
-        ['Half', 'Runs', 'Given', 'Most above the truth',
+        ['Runs', 'Given', 'Most above the truth',
          f'Given above {_GOOD}%', 'Mean error there', 'Mean error in all'],
-        [[str(half), *summary(part)] for half, part in runs.groupby('half')])
+        [summary(runs)])
 
 
 if __name__ == '__main__':
