@@ -23,6 +23,8 @@ from mmdas import apis
 from mmdas.apis.pairs import pair_config
 from mmdas.datasets import synthetic
 from mmdas.datasets.cloud import Cloud
+from mmdas.datasets.folders import list_files
+from mmdas.datasets.readers import read_file
 from mmdas.datasets.scanner import VirtualScanner
 from mmdas.engine import Evidence, GraphSelector, build_config
 from mmdas.engine.config import BACKBONES
@@ -64,10 +66,11 @@ def commands(folder: Path) -> None:
     """Time each command, and the inferencer, with a full-size model."""
     cad, scans = synthetic.write_demo_task(folder / 'task', 6, 2048)
     run, rng = folder / 'run', np.random.default_rng(0)
+    cloud = read_file(list_files([scans])[0]).clouds[0].xyz
     command(MMDAS, 'adapt', cad, scans, '--preset', 'full', '--epochs', 2,
             '--work-dir', run, '--cfg-options',
             'train_dataloader.sampler.clouds_per_epoch=18')
-    np.save(one := folder / 'one.npy', cloud := rng.normal(size=(2048, 3)))
+    np.save(one := folder / 'one.npy', cloud)
     model = run / 'model.pth'
     row('`mmdas --help`', command(MMDAS, '--help', repeats=5))
     row('Importing torch, Numba, MMEngine and mmdet3d alone',
@@ -79,9 +82,9 @@ def commands(folder: Path) -> None:
     row('`mmdas test`, 36 clouds',
         command(MMDAS, 'test', run / 'config.py', model))
     inferencer = apis.CloudInferencer(model)
-    row('A loaded inferencer, 2,048 points',
+    row(f'A loaded inferencer, {len(cloud):,} points',
         seconds(lambda: inferencer(cloud), 51))
-    large = rng.normal(size=(5_000_000, 3))
+    large = rng.normal(rng.choice(cloud, 5_000_000), cloud.std(0) / 100)
     row('A loaded inferencer, 5 million points',
         seconds(lambda: inferencer(large)))
 

@@ -117,3 +117,16 @@ def test_a_mask_of_another_length_is_refused():
     assert (cloud.take(mask).xyz == cloud.xyz[1::2]).all()
     with pytest.raises(IndexError):
         cloud.take(mask[:3])
+
+
+def test_a_huge_cloud_is_prepared_in_little_memory_and_as_if_whole(
+        monkeypatch):
+    points = np.random.default_rng(0).random((2_000_000, 3), np.float32)
+    tracemalloc.start()
+    ready = prepare(points, 16, up='y')
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 6.5 * points.nbytes
+    monkeypatch.setattr('mmdas.datasets.preprocess._PART', len(points))
+    for ours, whole in zip(ready, prepare(points, 16, up='y'), strict=True):
+        assert np.array_equal(ours, whole)

@@ -33,6 +33,7 @@ EDGE_REACH, EDGE_POINTS = 0.12, 4096
 MIN_POINTS = 8
 # Larger clouds are thinned on a grid before farthest point sampling.
 _THIN_ABOVE, _GRID = 50_000, 127
+_PART = 65_536
 # Cleaning looks at this many points, and a plane is this thick, in radii.
 _SEEDS, _PLANE = 256, 0.03
 # Gridded and symmetric shapes are full of ties, which row order or rounding
@@ -86,6 +87,18 @@ def _lengths(points: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum('ij,ij->i', points, points))
 
 
+def _in_parts(function: Callable, *arrays: np.ndarray) -> np.ndarray:
+    """Apply a function of rows to a part of them at a time, so that its
+    temporary arrays stay small."""
+    first = function(*(x[:_PART] for x in arrays))
+    if len(arrays[0]) <= _PART:
+        return first
+    out = np.empty((len(arrays[0]), *first.shape[1:]), first.dtype)
+    for at in range(0, len(out), _PART):
+        out[at:at + _PART] = function(*(x[at:at + _PART] for x in arrays))
+    return out
+
+
 def _without_strays(points: np.ndarray) -> np.ndarray:
     """Find the rows left after dropping a few points far from all others.
 
@@ -94,8 +107,9 @@ def _without_strays(points: np.ndarray) -> np.ndarray:
     """
     columns, halves = points.T.copy(), (len(points) - np.arange(2)) // 2
     columns.partition(halves[::-1])
-    middle = columns[:, halves].sum(1) / 2
-    distances = _lengths(points - middle)
+    middle = columns[:, halves].sum(1, np.float64) / 2
+    distances = _in_parts(
+        lambda x: _lengths(np.subtract(x, middle, order='C')), points)
     first = len(points) - 1 - max(2, len(points) // 20)
     outer = np.sort(np.partition(distances, first)[first:])
     far = (outer[1:] > 1.5 * outer[:-1]) | (outer[1:] > 5 * outer[0])
@@ -103,16 +117,22 @@ def _without_strays(points: np.ndarray) -> np.ndarray:
     return np.flatnonzero(distances <= limit)
 
 
-def _one_per_cell(points: np.ndarray, preference: np.ndarray) -> np.ndarray:
-    """Find the most preferred row in each cell of a grid on [−1, 1]³."""
+def _cells(points: np.ndarray) -> np.ndarray:
+    """Number each point's cell in a grid on [−1, 1]³."""
     # The offset keeps the cell walls away from round coordinates.
     cells = np.zeros(len(points), np.int32)
     for x, offset in zip(points.T[::-1], _TILT[::-1], strict=True):
         cells *= _GRID + 1
         cells += ((x + 1) * (_GRID / 2) + offset).astype(np.int32)
-    best = np.zeros((_GRID + 1)**3)
+    return cells
+
+
+def _one_per_cell(points: np.ndarray, preference: np.ndarray) -> np.ndarray:
+    """Find the most preferred row in each cell."""
+    cells, best = _in_parts(_cells, points), np.zeros((_GRID + 1)**3)
     np.maximum.at(best, cells, preference)
-    return np.flatnonzero(preference == best[cells])
+    return np.flatnonzero(
+        _in_parts(lambda own, cell: own == best[cell], preference, cells))
 
 
 def farthest_rows(xyz: np.ndarray, preference: np.ndarray,
@@ -320,33 +340,35 @@ def prepare(points: np.ndarray,
     turn = np.array(UP_AXES[up], np.float64)
 
     def kept() -> np.ndarray:
-        some = given if len(rows) == len(given) else given.take(rows, 0)
-        return some.astype(np.float64, order='C', copy=False)
+        return given if len(rows) == len(given) else given.take(rows, 0)
+
+    def stood() -> np.ndarray:
+        return _in_parts(
+            lambda x: np.ascontiguousarray(x, np.float64) @ turn.T, kept())
 
     if clean and outliers:
         rows = rows[_without_strays(kept())]
-    if plane and (found := supporting_plane(kept() @ turn.T, sample)):
+    if plane and (found := supporting_plane(stood(), sample)):
         turn, rows = _level(found[0]) @ turn, rows[found[1]]
         rows = rows[_without_strays(kept())]
     if bleed:
-        rows = rows[without_bleed(kept() @ turn.T)]
+        rows = rows[without_bleed(stood())]
     if flat:
-        turn = lying_flat(kept())
-    points = kept() @ turn.T
+        turn = lying_flat(np.ascontiguousarray(kept(), np.float64))
+    points = stood()
     centre = np.einsum('ij->j', points) / len(points)
     lowest, reach = points[:, 2].min(), max(points.max(), -points.min())
     unit = points if normalize else points.copy()
     unit -= centre
-    radius = float(_lengths(unit).max())
+    radius = float(_in_parts(_lengths, unit).max())
     if not 1e-12 * reach < radius < np.inf:
         raise ValueError('its points have no extent that can be measured')
     unit /= radius
 
     preference = 1 + 1e-3 * (unit @ _TILT)
-    pool = np.arange(len(unit))
-    if len(pool) > _THIN_ABOVE:
-        thinned = _one_per_cell(unit, preference)
-        pool = thinned if len(thinned) >= num_points else pool
+    if (len(unit) <= _THIN_ABOVE
+            or len(pool := _one_per_cell(unit, preference)) < num_points):
+        pool = np.arange(len(unit))
     if edges and len(pool) > num_points:
         others = pool
         if len(pool) > (most := max(EDGE_POINTS, num_points)):

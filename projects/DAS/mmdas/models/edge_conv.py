@@ -60,15 +60,15 @@ class EdgeConv(nn.Module):
             return first.activate(torch.addcmul(shift, pooled, scale))
         edges = ops.rectified_edges(a * scale, torch.addcmul(shift, b, scale),
                                     index, first.slope)
-        edges, last = self.rest[:-1](edges), self.rest[-1]
+        # Each point's edges are pooled as an embedding pools a cloud.
+        edges, last = self.rest[:-1](edges).flatten(0, 1), self.rest[-1]
         weight, bias = last.fold(edges)
         if not x.is_cpu or torch.jit.is_tracing():
-            return last.activate(ops.linear(edges, weight, bias).max(2).values)
-        # Each point's edges are pooled as an embedding pools a cloud.
-        edges = edges.flatten(0, 1)
-        winners = _winners(edges, len(weight),
-                           lambda part: ops.linear(edges[part], weight))
-        pooled = ops.pick_linear(edges, weight, winners).add_(bias)
+            pooled = ops.linear(edges, weight, bias).max(1).values
+        else:
+            winners = _winners(edges, len(weight),
+                               lambda part: ops.linear(edges[part], weight))
+            pooled = ops.pick_linear(edges, weight, winners).add_(bias)
         return last.activate(pooled).view(*x.shape[:2], -1)
 
 

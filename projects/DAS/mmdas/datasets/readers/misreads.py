@@ -147,7 +147,7 @@ def _blank_repeated_ends(points: np.ndarray) -> None:
             if (at := valid[:, axis] == end).sum() > 1]
     if not ends:
         return
-    rest = valid[~np.any([at for *_, at in ends], axis=0)]
+    rest = valid.compress(~np.any([at for *_, at in ends], axis=0), 0)
     if len(rest) < 8:
         return
     low, high = np.transpose([(x.min(), x.max()) for x in rest.T])
