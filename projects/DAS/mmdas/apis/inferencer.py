@@ -173,9 +173,12 @@ class CloudInferencer:
 
     @torch.no_grad()
     def scores(self, points: np.ndarray) -> np.ndarray:
-        """Give what the export does for one prepared cloud (N, 3 + F)."""
-        batch = torch.from_numpy(points)[None].to(self.device)
-        return self._gauged(batch)[0].cpu().numpy()
+        """Give what the export does for one prepared cloud (N, 3 + F), or
+        for a batch of them."""
+        if points.ndim == 2:
+            return self.scores(points[None])[0]
+        batch = torch.from_numpy(points).to(self.device)
+        return self._gauged(batch).cpu().numpy()
 
     def _answer(self, cloud: Cloud, min_confidence: float,
                 check: MismatchCheck | None) -> dict:

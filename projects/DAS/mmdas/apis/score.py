@@ -3,7 +3,6 @@ import os
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from ..datasets import DomainDataset, SceneDataset
 from ..datasets.folders import listing_once
@@ -13,6 +12,8 @@ from .checks import load_checked
 from .inferencer import CloudInferencer
 from .labels import label_domains
 from .scene_outcomes import SceneOutcome
+
+_BATCH_POINTS = 8192
 
 
 def _score_scenes(inferencer: CloudInferencer, dataset: SceneDataset) -> dict:
@@ -25,6 +26,18 @@ def _score_scenes(inferencer: CloudInferencer, dataset: SceneDataset) -> dict:
             '--label-field.')
     return dict(scores, clouds=len(dataset), other_clouds=0, unknown=0.0,
                 other_unknown=None, interval=None)
+
+
+def _outputs(inferencer: CloudInferencer,
+             dataset: DomainDataset) -> np.ndarray:
+    """Run the model on all clouds, in batches."""
+    step = max(1, _BATCH_POINTS // inferencer.settings['num_points'])
+    rows = range(len(dataset))
+    return np.concatenate([
+        inferencer.scores(np.stack([
+            np.hstack(list(dataset.inputs(i).values()))
+            for i in rows[first:first + step]]))
+        for first in rows[::step]])
 
 
 @listing_once()
@@ -65,10 +78,7 @@ def score(model: str | Path, folder: str | Path, device: str | None = None,
             f"{folder} has no label among the model's classes, which are "
             f'{", ".join(classes)}. Put its files in folders of those names, '
             'or give --labels or --class-map.')
-    outputs = np.stack([
-        inferencer.scores(torch.cat(list(dataset.inputs(i).values()),
-                                    dim=1).numpy())
-        for i in range(len(dataset))])
+    outputs = _outputs(inferencer, dataset)
     known = outputs[..., :len(classes)]
     known = known / known.sum(-1, keepdims=True)
     unknown = outputs.argmax(-1).reshape(len(truth), -1)[:, 0] >= len(classes)
