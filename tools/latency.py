@@ -20,11 +20,10 @@ import torch
 from mmdet3d.registry import MODELS
 
 from mmdas import apis
+from mmdas.apis.inputs import clouds_of
 from mmdas.apis.pairs import pair_config
 from mmdas.datasets import synthetic
 from mmdas.datasets.cloud import Cloud
-from mmdas.datasets.folders import list_files
-from mmdas.datasets.readers import read_file
 from mmdas.datasets.scanner import VirtualScanner
 from mmdas.engine import Evidence, GraphSelector, build_config
 from mmdas.engine.config import BACKBONES
@@ -66,7 +65,7 @@ def commands(folder: Path) -> None:
     """Time each command, and the inferencer, with a full-size model."""
     cad, scans = synthetic.write_demo_task(folder / 'task', 6, 2048)
     run, rng = folder / 'run', np.random.default_rng(0)
-    cloud = read_file(list_files([scans])[0]).clouds[0].xyz
+    cloud = next(clouds_of(scans, None, [])).xyz
     command(MMDAS, 'adapt', cad, scans, '--preset', 'full', '--epochs', 2,
             '--work-dir', run, '--cfg-options',
             'train_dataloader.sampler.clouds_per_epoch=18')

@@ -94,7 +94,8 @@ def _in_parts(function: Callable, *arrays: np.ndarray) -> np.ndarray:
     if len(arrays[0]) <= _PART:
         return first
     out = np.empty((len(arrays[0]), *first.shape[1:]), first.dtype)
-    for at in range(0, len(out), _PART):
+    out[:_PART] = first
+    for at in range(_PART, len(out), _PART):
         out[at:at + _PART] = function(*(x[at:at + _PART] for x in arrays))
     return out
 
